@@ -28,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_command(lab: KubeLab, command: list[str]) -> int:
     try:
-        code = subprocess.run(command, env=lab.env(), preexec_fn=linux.die_with_parent).returncode
+        code = subprocess.run(command, env=lab.env(), preexec_fn=linux.die_with_parent, check=False).returncode
     except OSError as error:
         print(f"lab: cannot run {command[0]}: {error.strerror}", file=sys.stderr)
         return 127

@@ -53,18 +53,18 @@ def enter(name: str) -> None:
                 (group / setting).write_text((hierarchy.parent / setting).read_text())
         (group / "cgroup.procs").write_text("0")
     linux.unshare(linux.CLONE_NEWCGROUP)
-    subprocess.run(["umount", "--recursive", ROOT], check=True)
+    subprocess.run(["umount", "--no-mtab", "--recursive", ROOT], check=True)
     if found[0].mount == ROOT:
-        subprocess.run(["mount", "-t", "cgroup2", "cgroup2", ROOT], check=True)
+        subprocess.run(["mount", "--no-mtab", "-t", "cgroup2", "cgroup2", ROOT], check=True)
         (ROOT / "daemons").mkdir()
         (ROOT / "daemons/cgroup.procs").write_text("0")
         (ROOT / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in KUBELET_CONTROLLERS))
         return
-    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", ROOT], check=True)
+    subprocess.run(["mount", "--no-mtab", "-t", "tmpfs", "tmpfs", ROOT], check=True)
     for mount, controllers, _ in found:
         mount.mkdir()
         kind = ["cgroup", "-o", controllers] if controllers else ["cgroup2"]
-        subprocess.run(["mount", "-t", *kind, "cgroup", mount], check=True)
+        subprocess.run(["mount", "--no-mtab", "-t", *kind, "cgroup", mount], check=True)
         if "," in controllers:
             for controller in controllers.split(","):
                 (ROOT / controller).symlink_to(mount.name)

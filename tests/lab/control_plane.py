@@ -23,6 +23,8 @@ def etcd(programs: Path) -> list[object]:
         "--enable-grpc-gateway=false",
         "--quota-backend-bytes=8000000000",
         "--unsafe-no-fsync",
+        # This etcd cannot be asked for progress, and without news of it a watch that names no version times out.
+        "--experimental-watch-progress-notify-interval=1s",
         "--heartbeat-interval=20",
         "--election-timeout=100",
     ]

@@ -34,7 +34,7 @@ def unpack(packages: Sequence[str], prefix: Path, suite: str | None = None, depe
         wanted = set(packages)
         if dependencies:
             plan = _run([*apt, "--simulate", "install", "--no-install-recommends", *packages])
-            wanted |= {name for name in re.findall(r"^Inst (\S+)", plan, re.M) if re.search(dependencies, name)}
+            wanted |= {name for name in re.findall(r"^Inst (\S+)", plan, re.MULTILINE) if re.search(dependencies, name)}
         _run([*apt, "download", *sorted(wanted)], cwd=state)
         for archive in state.glob("*.deb"):
             _run(["dpkg", "-x", str(archive), str(prefix)])
@@ -73,7 +73,9 @@ def _mirror() -> str:
 
 
 def _run(command: list[str], cwd: Path | None = None) -> str:
-    done = subprocess.run(command, cwd=cwd, env={**os.environ, "LC_ALL": "C"}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=cwd, env={**os.environ, "LC_ALL": "C"}, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         raise LabError(f"{' '.join(command)} failed: {done.stderr.strip()}")
     return done.stdout

@@ -7,6 +7,7 @@ import socket
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import urllib3
 
@@ -49,7 +50,7 @@ class KubeLab:
         self.server_for_pods = node_config.API_URL if self.kubelets == "real" else None
         self._node_agents: real_kubelets.RealKubelets | stand_in.StandIn | None = None
 
-    def __enter__(self) -> "KubeLab":
+    def __enter__(self) -> Self:
         with contextlib.ExitStack() as cleanup:
             self._start(cleanup)
             self._cleanup = cleanup.pop_all()
@@ -72,7 +73,7 @@ class KubeLab:
 
     def kubectl(self, *arguments: str, input: str | None = None) -> str:
         command = [str(self.bin / "kubectl"), *arguments]
-        done = subprocess.run(command, input=input or "", env=self.env(), capture_output=True, text=True)
+        done = subprocess.run(command, input=input or "", env=self.env(), capture_output=True, text=True, check=False)
         if done.returncode:
             raise LabError(f"kubectl {' '.join(map(str, arguments))} failed: {done.stderr.strip()}")
         return done.stdout

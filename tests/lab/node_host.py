@@ -30,16 +30,16 @@ def run(*command: str | Path) -> None:
 def shield_host() -> None:
     """Give the daemons private copies of the fixed folders and the kernel settings that they write to."""
     for folder in ("/run", "/var/log"):
-        run("mount", "-t", "tmpfs", "tmpfs", folder)
+        run("mount", "--no-mtab", "-t", "tmpfs", "tmpfs", folder)
     for folder in ("upper", "work"):
         (PRIVATE / folder).mkdir(parents=True)
     # An overlay keeps /var/lib readable, which matters where a home folder lies in it.
     layers = f"lowerdir=/var/lib,upperdir={PRIVATE}/upper,workdir={PRIVATE}/work"
-    run("mount", "-t", "overlay", "-o", layers, "overlay", "/var/lib")
+    run("mount", "--no-mtab", "-t", "overlay", "-o", layers, "overlay", "/var/lib")
     for setting, value in KERNEL_SETTINGS.items():
         copy = PRIVATE / setting.replace("/", ".")
         copy.write_text(f"{value}\n")
-        run("mount", "--bind", copy, f"/proc/sys/{setting}")
+        run("mount", "--no-mtab", "--bind", copy, f"/proc/sys/{setting}")
 
 
 def make_network(busybox: Path, nodes: int, state: Path, api_port: int) -> None:

@@ -3,7 +3,7 @@
 import ipaddress
 import uuid
 from collections.abc import Sequence
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cryptography import x509
@@ -58,7 +58,7 @@ class Authority:
         return certificate, key
 
     def _sign(self, path: Path, subject: x509.Name, key: ec.EllipticCurvePrivateKey, extensions: list) -> None:
-        now = datetime.now(timezone.utc)
+        now = datetime.now(UTC)
         builder = (
             x509.CertificateBuilder()
             .subject_name(subject)

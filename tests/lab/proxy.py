@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from email.utils import formatdate
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from typing import Self
 
 import urllib3
 
@@ -73,7 +74,7 @@ class FaultProxy:
         self._lock = threading.Lock()
         self._closing = threading.Event()
 
-    def __enter__(self) -> "FaultProxy":
+    def __enter__(self) -> Self:
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._tls.load_cert_chain(*self._lab.serving_certificate)
         self._upstream = urllib3.connection_from_url(
@@ -163,7 +164,7 @@ class _Exchange(BaseHTTPRequestHandler):
             if rule.before:
                 try:
                     rule.before(request)
-                except Exception as error:
+                except Exception as error:  # noqa: BLE001 - raised again when the proxy closes.
                     self.proxy._callback_errors.append(error)
             self.proxy._closing.wait(rule.delay)
             if rule.fault == "hang":
@@ -174,7 +175,11 @@ class _Exchange(BaseHTTPRequestHandler):
                 return self.reset()
             response = _status_response(rule.status) if rule.status else self.forward(request)
             request.status = response.status
-            endless = not rule.fault and not rule.status and re.search(r"[?&](watch|follow)=(true|1)", self.path, re.I)
+            endless = (
+                not rule.fault
+                and not rule.status
+                and re.search(r"[?&](watch|follow)=(true|1)", self.path, re.IGNORECASE)
+            )
             body = b"" if endless else response.read(decode_content=False)
         if rule.fault == "lose_reply":
             self.reset()

@@ -28,9 +28,8 @@ def obstacle() -> str | None:
         return "they need writable cgroups"
     if not shutil.which("unshare", path=SYSTEM_PATH):
         return "they need util-linux"
-    if subprocess.run(
-        [*UNSHARE, "--net", "--cgroup", "true"], env={"PATH": SYSTEM_PATH}, capture_output=True
-    ).returncode:
+    trial = [*UNSHARE, "--net", "--cgroup", "true"]
+    if subprocess.run(trial, env={"PATH": SYSTEM_PATH}, capture_output=True, check=False).returncode:
         return "they need the right to make namespaces"
     return None
 

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import urllib3
 
@@ -67,7 +67,7 @@ class StandIn:
     def _renew_leases(self) -> None:
         for node in self._nodes:
             if node in self._served:
-                renewed = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+                renewed = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
                 spec = {"holderIdentity": node, "leaseDurationSeconds": 40, "renewTime": renewed}
                 try:
                     self._api.request("PATCH", f"{LEASES}/{node}", {"spec": spec})

@@ -1,14 +1,14 @@
 """What a kubelet would report about a node or a pod, for the stand-in."""
 
 import re
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 from lab.node_config import MAX_PODS
 from lab.objects import GPU, IMAGE, Object
 
 
 def now() -> str:
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def ready_node(gpus: int) -> Object:
