@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 import urllib3
+
 from lab import cgroups, objects
 from lab.api import Api, ApiError
 from lab.cache import cached

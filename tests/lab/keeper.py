@@ -30,7 +30,7 @@ def serve(folder: Path, daemons: dict[str, subprocess.Popen]) -> None:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    preexec_fn=linux.die_with_parent,  # noqa: PLW1509 - the keeper has one thread.
+                    preexec_fn=linux.die_with_parent,
                 )
         print(json.dumps([name for name, daemon in daemons.items() if daemon.poll() is not None]), flush=True)
 

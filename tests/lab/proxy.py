@@ -164,13 +164,13 @@ class _Exchange(BaseHTTPRequestHandler):
             if rule.before:
                 try:
                     rule.before(request)
-                except Exception as error:  # noqa: BLE001 - raised again when the proxy closes.
+                except Exception as error:
                     self.proxy._callback_errors.append(error)
             self.proxy._closing.wait(rule.delay)
             if rule.fault == "hang":
                 self.close_connection = True
                 self.rfile.read()  # Until the client gives up, or the proxy closes.
-                return
+                return None
             if rule.fault == "reset":
                 return self.reset()
             response = _status_response(rule.status) if rule.status else self.forward(request)

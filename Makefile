@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+export PYTHONPATH := tests
+
+.PHONY: setup test lint demo lab bench
+
+setup: .venv/ready
+
+.venv/ready: requirements.txt requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "The tests and the demo need Python 3.11; set PYTHON.")'
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint requirements-dev.txt uv
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python -r requirements-dev.txt
+	touch $@
+
+test: setup
+	.venv/bin/python -m lab --fetch
+	.venv/bin/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: setup
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/ansible-lint --offline
+
+demo: setup
+	.venv/bin/python -m demo
+
+lab: setup
+	.venv/bin/python -m lab $(ARGS)
+
+bench: setup
+	.venv/bin/python -m benchmarks $(ARGS)

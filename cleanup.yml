@@ -1,0 +1,3 @@
+---
+- name: Release proven leaks and report suspects
+  ansible.builtin.import_playbook: noleak.cluster.cleanup

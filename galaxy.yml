@@ -1,0 +1,24 @@
+---
+namespace: noleak
+name: cluster
+version: 0.1.0
+readme: README.md
+authors:
+  - The noleak.cluster contributors
+description: Frees the accelerators that dead orchestrators leave held, and never stops live work.
+license:
+  - GPL-3.0-or-later
+tags: [infrastructure, cloud, kubernetes, slurm, gpu, cleanup]
+dependencies: {}
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - "*/__pycache__"
+  - Makefile
+  - ansible.cfg
+  - cleanup.yml
+  - collections
+  - pyproject.toml
+  - reports
+  - requirements-dev.txt
+  - tests

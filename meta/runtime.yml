@@ -1,0 +1,5 @@
+---
+requires_ansible: ">=2.16.0"
+action_groups:
+  kubernetes:
+    - orphan_sweep

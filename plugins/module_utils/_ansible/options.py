@@ -1,0 +1,97 @@
+"""The options that several modules share. Each group has a doc fragment of the same name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._core.errors import InputError
+from .._core.policy import Policy
+from .._core.times import parse_duration
+
+Spec = dict[str, dict[str, Any]]
+
+
+def names() -> dict[str, Any]:
+    return {"type": "list", "elements": "str"}
+
+
+TASK: Spec = {
+    "timeout": {"type": "raw", "default": "10m"},
+    "max_findings": {"type": "int", "default": 500},
+}
+
+GUARDS: Spec = {
+    "min_age": {"type": "raw", "default": "5m"},
+    "reap": {**names(), "default": []},
+    "skip": {**names(), "default": []},
+    "max_owners": {"type": "int", "default": 100},
+    "max_fleet_percent": {"type": "float", "default": 25},
+}
+
+SCOPE: Spec = {
+    "namespaces": names(),
+    "exclude_namespaces": names(),
+    "cluster_name": {"type": "str"},
+    "assume_alive": {**names(), "default": []},
+}
+
+KUBERNETES: Spec = {
+    "kubeconfig": {"type": "raw", "no_log": True},
+    "context": {"type": "str"},
+    "in_cluster": {"type": "bool", "default": False},
+    "host": {"type": "str"},
+    "api_key": {"type": "str", "no_log": True},
+    "username": {"type": "str"},
+    "password": {"type": "str", "no_log": True},
+    "validate_certs": {"type": "bool", "aliases": ["verify_ssl"]},
+    "ca_cert": {"type": "path", "aliases": ["ssl_ca_cert"]},
+    "client_cert": {"type": "path", "aliases": ["cert_file"]},
+    "client_key": {"type": "path", "aliases": ["key_file"], "no_log": False},
+    "proxy": {"type": "str"},
+    "no_proxy": {"type": "str"},
+    "proxy_headers": {
+        "type": "dict",
+        "options": {
+            "proxy_basic_auth": {"type": "str", "no_log": True},
+            "basic_auth": {"type": "str", "no_log": True},
+            "user_agent": {"type": "str"},
+        },
+    },
+    "persist_config": {"type": "bool"},
+    "impersonate_user": {"type": "str"},
+    "impersonate_groups": names(),
+    "request_timeout": {"type": "raw", "default": "60s"},
+    "concurrency": {"type": "int", "default": 16},
+    "fenced_nodes": {**names(), "default": []},
+    "accelerator_resources": {**names(), "default": []},
+}
+
+
+def within(options: Mapping[str, Any], name: str, lowest: float, highest: float | None = None) -> Any:
+    value = options[name]
+    if value is None or not lowest <= value <= (value if highest is None else highest):
+        bounds = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest}"
+        raise InputError(f"{name} is {value}; give a number {bounds}.")
+    return value
+
+
+def time_limit(options: Mapping[str, Any], name: str) -> int:
+    seconds = parse_duration(options[name], name)
+    if not seconds:
+        raise InputError(f"{name} is 0, which leaves no time for anything; give a duration such as 90s or 10m.")
+    return seconds
+
+
+def parse_policy(options: Mapping[str, Any]) -> Policy:
+    def rule_names(option: str) -> frozenset[str]:
+        return frozenset(str(name).strip() for name in options[option] or ())
+
+    return Policy(
+        min_age=parse_duration(options["min_age"], "min_age"),
+        reap=rule_names("reap"),
+        skip=rule_names("skip"),
+        max_owners=within(options, "max_owners", 0),
+        max_fleet_percent=within(options, "max_fleet_percent", 0, 100),
+        concurrency=within(options, "concurrency", 1, 128),
+    )

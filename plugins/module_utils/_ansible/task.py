@@ -1,0 +1,73 @@
+"""Runs a module's work, and is the one place where errors become fail_json."""
+
+from __future__ import annotations
+
+import gc
+import os
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._core.deadline import Deadline
+from .._core.errors import NoleakError
+from .._core.lifeline import CONTROLLER_VARIABLE, watch_playbook
+from .._core.plan import Plan
+from .._core.result import build_result
+from .._core.text import counted
+from .options import time_limit, within
+from .secrets import mask_only_secrets
+from .specs import SPECS
+
+_MOST_WARNINGS = 10
+
+
+class Task:
+    def __init__(self, module: AnsibleModule):
+        self.module = module
+        self.options: dict[str, Any] = dict(module.params)
+        self.check_mode: bool = module.check_mode
+        # Keys that the module adds to the common result.
+        self.extra: dict[str, Any] = {}
+        mask_only_secrets(module)
+
+    def start(self) -> None:
+        within(self.options, "max_findings", 0)
+        playbook_is_gone = watch_playbook(os.environ.get(CONTROLLER_VARIABLE))
+        self.deadline = Deadline(time_limit(self.options, "timeout"), playbook_is_gone)
+        self.deadline.cancel_on_signals()
+
+
+def run(name: str, work: Callable[[Task], Plan]) -> None:
+    module = AnsibleModule(argument_spec=SPECS[name], supports_check_mode=True)
+    # Parsed JSON has no cycles, and scanning for them takes a third of the time on a large cluster.
+    gc.set_threshold(200_000, 50, 50)
+    task = Task(module)
+    try:
+        task.start()
+        plan = work(task)
+    except NoleakError as error:
+        plan = Plan(stopped=str(error))
+    except Exception as error:
+        plan = Plan(stopped=_describe_bug(error))
+
+    for warning in list(dict.fromkeys(plan.warnings))[:_MOST_WARNINGS]:
+        module.warn(warning)
+    result = {
+        **build_result(plan, check_mode=task.check_mode, max_findings=task.options["max_findings"] or 0),
+        **task.extra,
+    }
+    first, *others = result["problems"] or [None]
+    if first is None:
+        module.exit_json(**result)
+    module.fail_json(
+        msg=first + (f" ({counted(len(others), 'more problem')} in the result.)" if others else ""), **result
+    )
+
+
+def _describe_bug(error: Exception) -> str:
+    """The place but not the text of the error, which could hold a secret."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"noleak.cluster stopped on an unexpected {type(error).__name__} at {place}; please report this."

@@ -1,0 +1,110 @@
+"""The one way to wait. Every wait ends on a signal, on the deadline, or when the playbook is gone."""
+
+from __future__ import annotations
+
+import random
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from types import FrameType
+from typing import Generic, TypeVar
+
+from .errors import Interrupted, TimedOut
+from .times import format_duration
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_TICK = 0.05
+
+
+def backoff(attempt: int) -> float:
+    """Seconds to wait after the `attempt`th failure, spread so that parallel callers do not return together."""
+    return min(0.1 * 2.0 ** min(attempt, 10), 10.0) * random.uniform(0.5, 1.0)
+
+
+class Deadline:
+    def __init__(self, seconds: float, playbook_is_gone: Callable[[], bool] = lambda: False):
+        self._seconds = seconds
+        self._end = time.monotonic() + seconds
+        self._playbook_is_gone = playbook_is_gone
+        self._next_look = 0.0
+        self._cancelled_by: str | None = None
+
+    def cancel(self, cause: str) -> None:
+        self._cancelled_by = self._cancelled_by or cause
+
+    def cancel_on_signals(self) -> None:
+        def on_signal(number: int, _frame: FrameType | None) -> None:
+            self.cancel(signal.Signals(number).name)
+
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            # nohup ignores SIGHUP on purpose.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, on_signal)
+
+    @property
+    def remaining(self) -> float:
+        return self._end - time.monotonic()
+
+    def check(self) -> None:
+        """Raise Interrupted unless the run may go on."""
+        now = time.monotonic()
+        if now >= self._next_look:
+            if self._playbook_is_gone():
+                self.cancel("the end of its playbook")
+            self._next_look = now + _TICK
+        if self._cancelled_by:
+            raise Interrupted(f"The run was cancelled by {self._cancelled_by}.")
+        if now >= self._end:
+            raise TimedOut(f"The timeout of {format_duration(self._seconds)} has passed.")
+
+    def sleep(self, seconds: float) -> None:
+        wake = time.monotonic() + seconds
+        self.check()
+        while (left := wake - time.monotonic()) > 0:
+            time.sleep(min(left, _TICK))
+            self.check()
+
+    def start(self, function: Callable[[], R]) -> Call[R]:
+        """Begin something that may block, in a thread that can be abandoned."""
+        self.check()
+        return Call(self, function)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], concurrency: int) -> list[R]:
+        """`function` over `items`, a few at a time. It must do all of its waiting through this deadline."""
+        listed = list(items)
+        if len(listed) < 2:
+            return [function(item) for item in listed]
+        with ThreadPoolExecutor(concurrency) as pool:
+            return list(pool.map(function, listed))
+
+
+class Call(Generic[R]):
+    """A blocking call under way. Socket timeouts alone would not end a slow look-up or a trickling reply."""
+
+    def __init__(self, deadline: Deadline, function: Callable[[], R]):
+        self._deadline = deadline
+        self._started = time.monotonic()
+        self._finished = threading.Event()
+        self._error: BaseException | None = None
+        threading.Thread(target=self._run, args=(function,), daemon=True).start()
+
+    def _run(self, function: Callable[[], R]) -> None:
+        try:
+            self._value = function()
+        except BaseException as error:
+            self._error = error
+        self._finished.set()
+
+    def result(self, limit: float | None = None) -> R:
+        """What the call returned. Raises TimeoutError once it has taken `limit` seconds."""
+        while not self._finished.wait(_TICK):
+            self._deadline.check()
+            if limit is not None and time.monotonic() - self._started > limit:
+                raise TimeoutError
+        if self._error is not None:
+            raise self._error
+        return self._value

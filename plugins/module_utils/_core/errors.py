@@ -1,0 +1,33 @@
+"""The errors that reach an operator. Each message is a whole sentence: what, why, and the way out."""
+
+from __future__ import annotations
+
+
+class NoleakError(Exception):
+    """Something that the operator can understand and mend."""
+
+
+class InputError(NoleakError):
+    """An option is wrong. Raised before anything is changed."""
+
+
+class Interrupted(NoleakError):
+    """The run was cancelled or ran out of time."""
+
+
+class TimedOut(Interrupted):
+    """The task's `timeout` has passed."""
+
+
+class ActionFailed(NoleakError):
+    """A change was refused, and trying again would not help."""
+
+
+class TryAgain(NoleakError):
+    """A change did not go through, and may after a fresh look."""
+
+    def __init__(self, message: str, *, after: float = 0.0, throttled: bool = False, maybe_applied: bool = False):
+        super().__init__(message)
+        self.after = after
+        self.throttled = throttled
+        self.maybe_applied = maybe_applied

@@ -1,0 +1,156 @@
+"""The only code that has anything changed: look again, act, and read back."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from .deadline import Deadline, backoff
+from .errors import ActionFailed, Interrupted, TimedOut, TryAgain
+from .finding import Finding, Outcome
+from .plan import Plan, judge, make_plan
+from .policy import Policy, Rule
+from .progress import announce
+from .system import System
+from .text import counted
+
+# No change begins on evidence that is older than this; what is left waits for another look.
+_LOOK_STAYS_FRESH = 5.0
+# The pause between the two looks at an absence, so that an owner that is being replaced can come back.
+_ABSENCE_PAUSE = 10.0
+_MOST_ATTEMPTS = 6
+
+
+def converge(
+    system: System, rules: Sequence[Rule], policy: Policy, deadline: Deadline, *, check_mode: bool, wait: bool = True
+) -> Plan:
+    """Find what `rules` find in `system` and, unless in check mode, resolve it."""
+    try:
+        plan = make_plan(system.observe(), rules, policy)
+    except Interrupted as interruption:
+        return Plan(stopped=f"{interruption} The system was still being read, so nothing was changed.")
+    if not check_mode:
+        _Executor(system, rules, policy, deadline, plan).run(wait)
+    return plan
+
+
+class _Executor:
+    def __init__(self, system: System, rules: Sequence[Rule], policy: Policy, deadline: Deadline, plan: Plan):
+        self._system = system
+        self._policy = policy
+        self._deadline = deadline
+        self._plan = plan
+        self._waiting = plan.with_outcome(Outcome.PLANNED)
+        self._rules = [rule for rule in rules if rule.name in {finding.rule for finding in self._waiting}]
+        self._acted: dict[Finding, str] = {}
+        self._maybe_acted: set[Finding] = set()
+        self._attempts: Counter[Finding] = Counter()
+        self._fresh_until = 0.0
+        self._pause = 0.0
+
+    def run(self, wait: bool) -> None:
+        try:
+            if any(finding.on_absence and not finding.at_once for finding in self._waiting):
+                announce("pausing before a second look at what seems absent")
+                self._pause = min(self._policy.min_age, _ABSENCE_PAUSE, self._deadline.remaining / 4)
+            while self._waiting:
+                self._deadline.sleep(self._pause)
+                self._act_on_a_fresh_look()
+            self._plan.warnings += self._system.record([f for f in self._plan.findings if f.changed])
+            if wait:
+                self._verify()
+            for finding in self._acted:
+                finding.settle(Outcome.PLANNED, "requested, and not waited for")
+        except Interrupted as interruption:
+            self._account_for_the_rest(interruption)
+
+    def _act_on_a_fresh_look(self) -> None:
+        announce(f"releasing {counted(len(self._waiting), 'finding')}, {len(self._acted)} released so far")
+        started = time.monotonic()
+        confirmed = self._confirm()
+        # A slow look must still leave time to act on it.
+        self._fresh_until = time.monotonic() + max(_LOOK_STAYS_FRESH, time.monotonic() - started)
+        self._pause = 0.0
+        self._deadline.map(self._act, self._system.batches(confirmed), self._policy.concurrency)
+        self._waiting = [f for f in confirmed if f.outcome is Outcome.PLANNED and f not in self._acted]
+
+    def _confirm(self) -> list[Finding]:
+        """Those of the waiting findings that the rules and guards arrive at once more."""
+        view = self._system.look_again(self._waiting)
+        again = judge(view, self._rules, self._policy)
+        self._plan.unknown += [unknown for unknown in again.unknown if unknown not in self._plan.unknown]
+        fresh_by_id = {finding.subject.id: finding for finding in again.findings}
+        confirmed = []
+        for finding in self._waiting:
+            fresh = fresh_by_id.get(finding.subject.id)
+            if view.is_under_way(finding):
+                finding.changed = finding in self._maybe_acted
+                self._acted[finding] = ""
+            elif doubt := view.doubt(finding):
+                finding.settle(Outcome.BLOCKED, doubt)
+            elif fresh is None or fresh.action is None:
+                finding.settle(Outcome.KEPT, "no longer true at the second look")
+            elif fresh.outcome is not Outcome.PLANNED:
+                finding.settle(fresh.outcome, fresh.detail)
+            else:
+                finding.action, finding.holdings = fresh.action, fresh.holdings
+                confirmed.append(finding)
+        return confirmed
+
+    def _act(self, batch: list[Finding]) -> None:
+        if time.monotonic() > self._fresh_until:
+            return
+        self._deadline.check()
+        try:
+            changed = self._system.apply(batch)
+        except Interrupted:
+            self._maybe_acted.update(batch)
+            raise
+        except TryAgain as setback:
+            self._retry_later(batch, setback)
+        except ActionFailed as failure:
+            for finding in batch:
+                finding.settle(Outcome.FAILED, str(failure))
+        else:
+            for finding in batch:
+                finding.changed = changed or finding in self._maybe_acted
+                self._acted[finding] = ""
+
+    def _retry_later(self, batch: list[Finding], setback: TryAgain) -> None:
+        if setback.maybe_applied:
+            self._maybe_acted.update(batch)
+        if setback.throttled:
+            self._fresh_until = 0.0
+        for finding in batch:
+            self._attempts[finding] += 1
+            # Being asked to slow down is no reason to give up; the deadline ends that.
+            gives_up = self._attempts[finding] >= _MOST_ATTEMPTS and not setback.throttled
+            finding.settle(Outcome.FAILED if gives_up else Outcome.PLANNED, str(setback))
+            self._pause = max(self._pause, setback.after, backoff(self._attempts[finding]))
+
+    def _verify(self) -> None:
+        pause = 0.05
+        while self._acted:
+            announce(f"waiting for {counted(len(self._acted), 'finding')} to go")
+            started = time.monotonic()
+            remaining = self._system.remaining(list(self._acted))
+            for finding in self._acted.keys() - remaining.keys():
+                finding.settle(Outcome.DONE, "" if finding.changed else "was already going")
+            self._acted = dict(remaining)
+            if remaining:
+                # Polling a large system takes at most half of the time.
+                self._deadline.sleep(max(pause, time.monotonic() - started))
+                pause = min(pause * 1.5, 2.0)
+
+    def _account_for_the_rest(self, interruption: Interrupted) -> None:
+        self._plan.stopped = str(interruption)
+        for finding in self._plan.with_outcome(Outcome.PLANNED):
+            remains = self._acted.get(finding)
+            if remains and isinstance(interruption, TimedOut):
+                finding.settle(Outcome.FAILED, remains)
+            elif finding in self._acted or finding in self._maybe_acted:
+                finding.changed = finding.changed or finding in self._maybe_acted
+                finding.settle(Outcome.INTERRUPTED, remains or "requested, and not read back")
+            else:
+                finding.settle(Outcome.INTERRUPTED, finding.detail or "not touched")

@@ -1,0 +1,21 @@
+"""The meaning of a keep mark, wherever it is written."""
+
+from __future__ import annotations
+
+from .finding import Outcome
+from .system import Protection
+from .text import quoted
+from .times import format_time, parse_time
+
+
+def keep_protection(value: str, where: str, now: float) -> Protection | None:
+    word = value.strip().lower()
+    if word == "true":
+        return Protection(Outcome.KEPT, where)
+    if word == "false":
+        return None
+    until = parse_time(value)
+    if until is None:
+        reason = f"{where} is {quoted(value)}, which is neither true nor an RFC 3339 time, so it keeps without end"
+        return Protection(Outcome.KEPT, reason, warning=True)
+    return Protection(Outcome.KEPT, f"{where}, until {format_time(until)}") if until > now else None

@@ -1,0 +1,66 @@
+"""Runs the rules over a snapshot, and decides for each finding whether to act."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from .finding import Finding, Outcome, Unknown, Verdict
+from .guards import guard, tripped_cap
+from .policy import Policy, Rule
+from .system import View
+
+
+@dataclass
+class Plan:
+    """The findings of one task. The executor updates their outcomes in place."""
+
+    findings: list[Finding] = field(default_factory=list)
+    now: float | None = None
+    unknown: list[Unknown] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    # Why the task stopped short: a cap, a cancel or the timeout.
+    stopped: str | None = None
+
+    def with_outcome(self, *outcomes: Outcome) -> list[Finding]:
+        return [finding for finding in self.findings if finding.outcome in outcomes]
+
+
+def judge(view: View, rules: Iterable[Rule], policy: Policy) -> Plan:
+    """At most one finding for each object: the first that can be acted on, or else the first leak."""
+    plan = Plan(now=view.now, unknown=list(view.unknown))
+    chosen: dict[str, Finding] = {}
+    for rule in rules:
+        for finding in filter(view.in_scope, rule.find(view)):
+            finding.rule = rule.name
+            protection = guard(finding, view, policy)
+            if protection is None:
+                finding.settle(Outcome.PLANNED)
+            else:
+                finding.settle(protection.outcome, protection.reason)
+                if protection.warning:
+                    plan.warnings.append(protection.reason)
+            rival = chosen.get(finding.subject.id)
+            if rival is None or _weight(finding) > _weight(rival):
+                chosen[finding.subject.id] = finding
+    plan.findings = list(chosen.values())
+    return plan
+
+
+def _weight(finding: Finding) -> tuple[bool, bool]:
+    return finding.outcome is Outcome.PLANNED, finding.verdict is Verdict.LEAK
+
+
+def make_plan(view: View, rules: Iterable[Rule], policy: Policy) -> Plan:
+    plan = judge(view, rules, policy)
+    # What merely is suspect needs no row of its own when it goes with something larger.
+    going = {work for finding in plan.with_outcome(Outcome.PLANNED) for work in finding.stops}
+    plan.findings = [f for f in plan.findings if f.outcome is not Outcome.REPORTED or f.subject.id not in going]
+    plan.findings.sort(key=lambda finding: (-sum(finding.accelerators.values()), -len(finding.stops), finding.subject))
+
+    planned = plan.with_outcome(Outcome.PLANNED)
+    plan.stopped = tripped_cap(planned, view, policy)
+    if plan.stopped:
+        for finding in planned:
+            finding.settle(Outcome.BLOCKED, "a cap was reached")
+    return plan

@@ -1,0 +1,93 @@
+"""The one result shape that every module returns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from .finding import Finding, Outcome, Verdict, devices_held, total
+from .plan import Plan
+from .text import counted, printable
+from .times import format_time
+
+_UNRESOLVED = (Outcome.BLOCKED, Outcome.FAILED, Outcome.INTERRUPTED)
+_MOST_NOTES = 20
+
+
+def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str, Any]:
+    planned = plan.with_outcome(Outcome.PLANNED)
+    changes = planned if check_mode else [finding for finding in plan.findings if finding.changed]
+    problems = _problems(plan)
+    result = {
+        "changed": bool(changes),
+        "converged": not problems and not planned,
+        "summary": _summary(plan),
+        "problems": problems,
+        "unknown": [unknown._asdict() for unknown in plan.unknown[:_MOST_NOTES]],
+        "findings": [_describe(finding, plan.now) for finding in plan.findings[:max_findings]],
+        "findings_omitted": max(0, len(plan.findings) - max_findings),
+    }
+    if changes:
+        result["diff"] = _diff(changes, max_findings)
+    return result
+
+
+def _summary(plan: Plan) -> dict[str, Any]:
+    verdicts = Counter(finding.verdict for finding in plan.findings)
+    outcomes = Counter(finding.outcome for finding in plan.findings)
+    done = [finding for finding in plan.with_outcome(Outcome.DONE) if finding.changed]
+    return {
+        "leaks": verdicts[Verdict.LEAK],
+        "suspects": verdicts[Verdict.SUSPECT],
+        **{outcome.value: outcomes[outcome] for outcome in Outcome},
+        "unknown": len(plan.unknown),
+        "accelerators_freed": _devices_freed_by(done),
+        "accelerators_planned": _devices_freed_by(plan.with_outcome(Outcome.PLANNED)),
+        "quota_freed": total(finding.quota for finding in done),
+    }
+
+
+def _devices_freed_by(findings: Sequence[Finding]) -> dict[str, int]:
+    return devices_held(finding for finding in findings if finding.action and finding.action.frees_devices)
+
+
+def _problems(plan: Plan) -> list[str]:
+    """Why the task fails, a sentence each."""
+    problems = [plan.stopped] if plan.stopped else []
+    first_of_each_error = {unknown.error: unknown for unknown in reversed(plan.unknown)}
+    problems += [f"Could not read {u.what}: {u.error}" for u in reversed(first_of_each_error.values())]
+    explained = (Outcome.BLOCKED, Outcome.INTERRUPTED) if problems else ()
+    for finding in plan.with_outcome(*(outcome for outcome in _UNRESOLVED if outcome not in explained)):
+        verb = finding.action.name.replace("_", " ") if finding.action else "resolve"
+        problems.append(f"Failed to {verb} {finding.subject}: {finding.detail}")
+    if len(problems) > _MOST_NOTES:
+        problems[_MOST_NOTES:] = [f"And {counted(len(problems) - _MOST_NOTES, 'more problem')}."]
+    return [printable(problem if problem.endswith((".", "?")) else problem + ".", 1000) for problem in problems]
+
+
+def _describe(finding: Finding, now: float | None) -> dict[str, Any]:
+    since = finding.since
+    described = {
+        "rule": finding.rule,
+        "verdict": finding.verdict.value,
+        **finding.subject._asdict(),
+        "evidence": printable(finding.evidence, 500),
+        "since": None if since is None else format_time(since),
+        "since_exact": since is not None and not finding.on_absence,
+        "age_seconds": None if since is None or now is None or since > now else int(now - since),
+        "accelerators": finding.accelerators,
+        "action": finding.action.name if finding.action else "none",
+        "outcome": finding.outcome.value,
+        "detail": printable(finding.detail, 500),
+    }
+    if finding.quota:
+        described["quota"] = dict(finding.quota)
+    return described
+
+
+def _diff(changes: Sequence[Finding], limit: int) -> dict[str, str]:
+    lines = [printable(f"- {f.subject} ({f.action.name}, {f.rule})", 400) for f in changes[:limit] if f.action]
+    if len(changes) > limit:
+        lines.append(f"... and {len(changes) - limit} more")
+    return {"prepared": "\n".join(lines)}

@@ -1,0 +1,35 @@
+"""Wording helpers. Other people's text passes through here before it is shown."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+def printable(text: object, limit: int = 300) -> str:
+    """One bounded line that cannot move a terminal's cursor or forge a row."""
+    line = " ".join(str(text)[: limit * 4].split())
+    if not line.isprintable():
+        line = "".join(character if character.isprintable() else "?" for character in line)
+    return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def quoted(text: object) -> str:
+    return f"'{printable(text, 100)}'"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some(names: Iterable[str], limit: int = 3) -> str:
+    """The first few of `names`, and how many more there are."""
+    listed = list(names)
+    shown = ", ".join(listed[:limit])
+    return shown if len(listed) <= limit else f"{shown} and {len(listed) - limit} more"
+
+
+def choices_hint(wrong: str, known: Iterable[str]) -> str:
+    names = sorted(known)
+    close = difflib.get_close_matches(wrong, names, n=1, cutoff=0.75)
+    return f"did you mean {quoted(close[0])}?" if close else f"choose from {some(map(printable, names), 25)}."

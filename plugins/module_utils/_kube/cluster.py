@@ -1,0 +1,137 @@
+"""A Kubernetes cluster, as the executor sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from .._core.deadline import Deadline
+from .._core.errors import ActionFailed, TryAgain
+from .._core.finding import Finding
+from .._core.policy import Rule
+from .._core.text import counted, some
+from .actions import Change
+from .discovery import Endpoint
+from .events import MOST_EVENTS, event_for
+from .observer import Observer
+from .reader import Reader
+from .resources import Key, Pod, Resource, node_key
+from .settings import Settings
+from .snapshot import Snapshot
+from .store import Answer, Gap, Unreadable
+from .transport import ApiError, Transport
+
+
+class Cluster:
+    def __init__(
+        self, transport: Transport, settings: Settings, rules: Sequence[Rule], deadline: Deadline, concurrency: int
+    ):
+        self._transport = transport
+        self._settings = settings
+        self._deadline = deadline
+        self._concurrency = concurrency
+        cluster_wide = settings.scope.namespaces is None
+        self._reader = Reader(transport, settings.kinds, deadline, concurrency, cluster_wide=cluster_wide)
+        self._observer = Observer(self._reader, transport, settings, rules)
+
+    def observe(self) -> Snapshot:
+        return self._observer.observe()
+
+    def look_again(self, findings: Sequence[Finding]) -> Snapshot:
+        return self._observer.look_again(findings)
+
+    def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
+        return [[finding] for finding in findings]
+
+    def apply(self, batch: Sequence[Finding]) -> bool:
+        change = _change(batch[0])
+        key, request = change.target.key, change.request()
+        try:
+            path = self._endpoint(key).path(key.namespace, key.name)
+            self._transport.write(request.method, path, request.body, request.content_type)
+        except ApiError as error:
+            if error.proves_absent(key.name):
+                return False
+            if error.status == 409:
+                raise TryAgain("it keeps changing between the last look and the action") from None
+            if error.retryable or error.status == 404:
+                throttled = error.status == 429
+                raise TryAgain(
+                    str(error), after=error.retry_after, throttled=throttled, maybe_applied=not throttled
+                ) from None
+            raise ActionFailed(str(error)) from None
+        return True
+
+    def record(self, findings: Sequence[Finding]) -> list[str]:
+        recorded = findings[:MOST_EVENTS]
+        failures: list[str] = []
+
+        def post(finding: Finding) -> None:
+            key = _change(finding).target.key
+            unrecorded = len(findings) - len(recorded) if finding is recorded[-1] else 0
+            try:
+                event = event_for(finding, self._endpoint(key).api_version, self._now(), unrecorded)
+                # After a few refusals the rest would only add load.
+                if len(failures) < self._concurrency:
+                    self._transport.write("POST", Endpoint("v1", "events").path(key.namespace), event)
+            except ApiError as error:
+                failures.append(str(error))
+
+        self._deadline.map(post, recorded, self._concurrency)
+        return [f"Not every action left an Event: {failures[0]}."] if failures else []
+
+    def remaining(self, findings: Sequence[Finding]) -> dict[Finding, str]:
+        awaited = {f: list(dict.fromkeys([*_change(f).pods, _change(f).target])) for f in findings}
+        answers = self._reader.metadata({resource.key for resources in awaited.values() for resource in resources})
+        left = {
+            finding: [r for r in resources if _remains(r, answers[r.key], _change(finding))]
+            for finding, resources in awaited.items()
+        }
+        snapshot = self._with_nodes_of([r for resources in left.values() for r in resources], answers)
+        return {
+            finding: f"{counted(len(resources), 'object')} still there: "
+            + some(_why_it_remains(resource, answers[resource.key], snapshot) for resource in resources[:50])
+            for finding, resources in left.items()
+            if resources
+        }
+
+    def _with_nodes_of(self, resources: Sequence[Resource], answers: Mapping[Key, Answer]) -> Snapshot:
+        """A snapshot that knows the nodes of the pods that should be gone by now."""
+        now = self._now()
+        overdue = (r for r in resources if isinstance(a := answers[r.key], Resource) and a.is_overdue(now))
+        self._reader.read(node_key(pod.node) for pod in overdue if isinstance(pod, Pod) and pod.node)
+        return Snapshot(self._reader.store, self._settings, self._settings.scope, now)
+
+    def _endpoint(self, key: Key) -> Endpoint:
+        # It was read from there, so discovery knows it.
+        return cast("Endpoint", self._reader.discovery.endpoint(key.group, key.kind))
+
+    def _now(self) -> float:
+        return self._transport.now() or 0.0
+
+
+def _change(finding: Finding) -> Change:
+    return cast("Change", finding.action)
+
+
+def _remains(resource: Resource, answer: Answer, change: Change) -> bool:
+    if isinstance(answer, Resource):
+        return answer.uid == resource.uid and not (resource is change.target and change.is_complete(answer))
+    return answer is not Gap.ABSENT
+
+
+def _why_it_remains(resource: Resource, answer: Answer, snapshot: Snapshot) -> str:
+    if not isinstance(answer, Resource):
+        return f"{resource} could not be read back" + (f" ({answer.error})" if isinstance(answer, Unreadable) else "")
+    why = str(resource)
+    if isinstance(resource, Pod) and resource.node:
+        why += f" on {resource.node}"
+        if trouble := snapshot.trouble_with_node(resource.node):
+            why += f", which {trouble} (if it is powered off, add it to fenced_nodes)"
+    if answer.finalizers:
+        why += f", held by the finalizer {some(answer.finalizers)}"
+    elif not answer.terminating:
+        why += ", whose deletion has not begun"
+    elif not answer.is_overdue(snapshot.now):
+        why += ", which is within its grace period (raise timeout)"
+    return why

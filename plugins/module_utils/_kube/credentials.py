@@ -1,0 +1,207 @@
+"""Turns credential options into a server address, a connection pool and request headers."""
+
+from __future__ import annotations
+
+import base64
+import ipaddress
+import os
+import threading
+import time
+import urllib.request
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from .._core.deadline import Deadline
+from .._core.errors import InputError, NoleakError
+from .._core.times import parse_time
+from .exec_plugin import run_exec_plugin
+from .kubeconfig import Context, load_context
+from .packages import require
+
+SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_RENEW_BEFORE_EXPIRY = 30
+_LOGIN_KEYS = ("token", "tokenFile", "username", "password", "exec", "auth-provider")
+
+
+class Session(NamedTuple):
+    pool: Any
+    headers: tuple[tuple[str, str], ...]
+    renew_at: float
+
+
+class Credentials:
+    def __init__(self, options: Mapping[str, Any], deadline: Deadline, scratch_folder: str):
+        self._options = options
+        self._deadline = deadline
+        self._scratch_folder = scratch_folder
+        self._context = _choose_context(options)
+        self._lock = threading.Lock()
+        self.context_name = self._context.name
+        self.url = self._context.cluster["server"]
+        address = urlsplit(self.url)
+        self.server = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
+        self.is_local = _is_loopback(address.hostname or "")
+        self.verifies_server = not self._context.cluster.get("insecure-skip-tls-verify")
+        self._session = self._log_in()
+
+    def session(self) -> Session:
+        session = self._session
+        if time.time() >= session.renew_at:
+            self.renew(session)
+        return self._session
+
+    def renew(self, stale: Session) -> bool:
+        """Replace `stale`, once for all the threads that ask. False if these credentials never change."""
+        if not self._context.user.keys() & {"exec", "tokenFile", "auth-provider"}:
+            return False
+        with self._lock:
+            if self._session is stale:
+                self._session = self._log_in()
+        return True
+
+    def _log_in(self) -> Session:
+        user, renew_at = dict(self._context.user), float("inf")
+        plugin = user.pop("exec", None)
+        try:
+            if plugin and not user.keys() & {"token", "tokenFile"}:
+                issued = run_exec_plugin(
+                    plugin, self._context.cluster, self._deadline, self._options["request_timeout"]
+                )
+                user.update(_as_user_entry(issued))
+                if expiry := parse_time(issued.get("expirationTimestamp")):
+                    # A short-lived token or a wrong clock must not start the plugin for every request.
+                    renew_at = max(expiry - _RENEW_BEFORE_EXPIRY, time.time() + _RENEW_BEFORE_EXPIRY)
+            configuration = self._deadline.start(lambda: self._configure(user)).result(self._options["request_timeout"])
+            pool = require("kubernetes.client.rest").RESTClientObject(configuration).pool_manager
+        except NoleakError:
+            raise
+        except Exception as error:
+            # The package's messages can quote the credentials.
+            raise InputError(
+                f"The credentials for {self.server} cannot be loaded ({type(error).__name__}); "
+                "check that they work with kubectl."
+            ) from None
+        return Session(pool, self._headers(configuration, user), renew_at)
+
+    def _configure(self, user: dict[str, Any]) -> Any:
+        cluster = self._context.cluster
+        for entry in (cluster, user):
+            for key in entry.keys() & {"certificate-authority", "client-certificate", "client-key", "tokenFile"}:
+                if f"{key}-data" not in entry and not os.access(entry[key], os.R_OK):
+                    raise InputError(f"The {key} file {entry[key]} cannot be read; check the path and its mode.")
+        configuration = require("kubernetes.client").Configuration()
+        require("kubernetes.config.kube_config").KubeConfigLoader(
+            {
+                "current-context": "chosen",
+                "contexts": [{"name": "chosen", "context": {"cluster": "chosen", "user": "chosen"}}],
+                "clusters": [{"name": "chosen", "cluster": cluster}],
+                "users": [{"name": "chosen", "user": user}],
+            },
+            config_persister=self._context.save if self._options.get("persist_config") else None,
+            temp_file_path=self._scratch_folder,
+        ).load_and_set(configuration)
+        configuration.connection_pool_maxsize = self._options["concurrency"] + 1
+        configuration.tls_server_name = cluster.get("tls-server-name")
+        self._configure_proxy(configuration)
+        return configuration
+
+    def _configure_proxy(self, configuration: Any) -> None:
+        # Like kubectl, and unlike some versions of the package, the environment's proxy is not for loopback.
+        ambient = {} if self.is_local else urllib.request.getproxies_environment()
+        named = self._options.get("proxy") or self._context.cluster.get("proxy-url")
+        proxy = named or ambient.get(urlsplit(self.url).scheme)
+        configuration.proxy = proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        configuration.no_proxy = self._options.get("no_proxy") or (None if named else ambient.get("no"))
+        if proxy:
+            wanted = {key: value for key, value in (self._options.get("proxy_headers") or {}).items() if value}
+            address = require("urllib3").util.parse_url(configuration.proxy)
+            if address.scheme.startswith("socks"):
+                require("socks")
+            elif address.auth:
+                wanted.setdefault("proxy_basic_auth", unquote(address.auth))
+            configuration.proxy_headers = require("urllib3").util.make_headers(**wanted)
+
+    def _headers(self, configuration: Any, user: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+        # The key's name differs between versions of the package; there is only ever one.
+        headers = [("Authorization", value.strip()) for value in list(configuration.api_key.values())[:1]]
+        if acting_as := self._options.get("impersonate_user") or user.get("as"):
+            headers.append(("Impersonate-User", acting_as))
+        groups = self._options.get("impersonate_groups") or user.get("as-groups") or []
+        headers += [("Impersonate-Group", group) for group in groups]
+        for name, value in headers:
+            if not (value.isascii() and value.isprintable()):
+                raise InputError(
+                    f"The value for the {name} header has a line break or a non-ASCII character; remove it."
+                )
+        return tuple(headers)
+
+
+def _as_user_entry(issued: Mapping[str, Any]) -> dict[str, str]:
+    entry = {"token": issued["token"]} if issued.get("token") else {}
+    for key, field in (("client-certificate-data", "clientCertificateData"), ("client-key-data", "clientKeyData")):
+        if issued.get(field):
+            entry[key] = base64.b64encode(issued[field].encode()).decode()
+    return entry
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _choose_context(options: Mapping[str, Any]) -> Context:
+    def given(*names: str) -> bool:
+        return all(options.get(name) for name in names)
+
+    if options.get("in_cluster"):
+        context = _in_cluster_context()
+    elif given("host") and (given("api_key") or given("username", "password") or given("client_cert", "client_key")):
+        context = Context("", {}, {}, lambda: None)
+    else:
+        context = load_context(options.get("kubeconfig"), options.get("context"))
+    _override(context, options)
+    server = str(context.cluster.get("server") or "").strip().rstrip("/")
+    context.cluster["server"] = server = server if "://" in server else f"https://{server}"
+    try:
+        address = urlsplit(server)
+        usable = address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError("The API server's address is not a URL; write it like https://cluster.example:6443.")
+    return context
+
+
+def _in_cluster_context() -> Context:
+    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT")
+    if not host or not port or not os.path.exists(f"{SERVICE_ACCOUNT}/token"):
+        raise InputError("in_cluster is true, but this is not a pod with a service account token; use a kubeconfig.")
+    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+    cluster = {"server": server, "certificate-authority": f"{SERVICE_ACCOUNT}/ca.crt"}
+    return Context("", cluster, {"tokenFile": f"{SERVICE_ACCOUNT}/token"}, lambda: None)
+
+
+def _override(context: Context, options: Mapping[str, Any]) -> None:
+    """Single options win over what the kubeconfig says."""
+    if options.get("host"):
+        context.cluster["server"] = options["host"]
+    if options.get("validate_certs") is not None:
+        context.cluster["insecure-skip-tls-verify"] = not options["validate_certs"]
+    for option, entry, key in (
+        ("ca_cert", context.cluster, "certificate-authority"),
+        ("client_cert", context.user, "client-certificate"),
+        ("client_key", context.user, "client-key"),
+    ):
+        if options.get(option):
+            entry.pop(f"{key}-data", None)
+            entry[key] = os.path.abspath(os.path.expanduser(options[option]))
+    login = {}
+    if options.get("api_key"):
+        login = {"token": options["api_key"].strip()}
+    elif options.get("username") and options.get("password"):
+        login = {"username": options["username"], "password": options["password"]}
+    if login:
+        context.user = {**{key: value for key, value in context.user.items() if key not in _LOGIN_KEYS}, **login}

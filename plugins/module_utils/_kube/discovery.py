@@ -1,0 +1,87 @@
+"""Where a kind is served. A discovery that fails is an error, never "no such kind"."""
+
+from __future__ import annotations
+
+import threading
+from typing import NamedTuple
+from urllib.parse import quote
+
+from .transport import ApiError, Json, Transport
+
+
+class Endpoint(NamedTuple):
+    api_version: str
+    plural: str
+    namespaced: bool = True
+
+    def path(self, namespace: str = "", name: str | None = None) -> str:
+        parts = ["apis" if "/" in self.api_version else "api", *self.api_version.split("/")]
+        if namespace and self.namespaced:
+            parts += ["namespaces", namespace]
+        parts += [self.plural] if name is None else [self.plural, name]
+        # A blank name would address the whole collection.
+        if any(part in ("", ".", "..") for part in parts):
+            raise ValueError(f"not the address of an object: {parts}")
+        return "/" + "/".join(quote(part, safe="") for part in parts)
+
+
+_BUILT_IN = {
+    ("", "Pod"): Endpoint("v1", "pods"),
+    ("", "Event"): Endpoint("v1", "events"),
+    ("", "ConfigMap"): Endpoint("v1", "configmaps"),
+    ("", "ReplicationController"): Endpoint("v1", "replicationcontrollers"),
+    ("", "Namespace"): Endpoint("v1", "namespaces", namespaced=False),
+    ("", "Node"): Endpoint("v1", "nodes", namespaced=False),
+    ("batch", "Job"): Endpoint("batch/v1", "jobs"),
+    ("batch", "CronJob"): Endpoint("batch/v1", "cronjobs"),
+    ("apps", "DaemonSet"): Endpoint("apps/v1", "daemonsets"),
+    ("apps", "Deployment"): Endpoint("apps/v1", "deployments"),
+    ("apps", "ReplicaSet"): Endpoint("apps/v1", "replicasets"),
+    ("apps", "StatefulSet"): Endpoint("apps/v1", "statefulsets"),
+}
+
+
+class Discovery:
+    def __init__(self, transport: Transport):
+        self._transport = transport
+        self._documents: dict[str, Json | ApiError] = {}
+        self._lock = threading.Lock()
+
+    def endpoint(self, group: str, kind: str) -> Endpoint | None:
+        """The kind's preferred endpoint, or None if the cluster does not have the kind."""
+        if built_in := _BUILT_IN.get((group, kind)):
+            return built_in
+        failure = None
+        for api_version in self._versions(group):
+            try:
+                resources = self._document(f"/{'apis' if group else 'api'}/{api_version}", "resources")
+            except ApiError as error:
+                failure = error
+                continue
+            for resource in resources:
+                if resource["kind"] == kind and "/" not in resource["name"]:
+                    return Endpoint(api_version, resource["name"], resource["namespaced"])
+        if failure:
+            raise failure
+        return None
+
+    def _versions(self, group: str) -> list[str]:
+        if not group:
+            return ["v1"]
+        # The server lists a group's versions with the preferred one first.
+        served = [entry for entry in self._document("/apis", "groups") if entry["name"] == group]
+        return [version["groupVersion"] for entry in served for version in entry["versions"]]
+
+    def _document(self, path: str, field: str) -> list[Json]:
+        with self._lock:
+            if path not in self._documents:
+                try:
+                    self._documents[path] = self._transport.get(path)
+                except ApiError as error:
+                    self._documents[path] = ApiError(f"discovery failed at {path}: {error}")
+            document = self._documents[path]
+        if isinstance(document, ApiError):
+            raise document
+        if field not in document:
+            raise ApiError(f"discovery failed at {path}: the reply has no {field}")
+        return list(document[field] or ())

@@ -1,0 +1,38 @@
+"""Kubernetes Events, so that whoever misses a pod can find out where it went."""
+
+from __future__ import annotations
+
+from .._core.finding import Finding
+from .._core.text import counted, printable
+from .._core.times import format_time
+from .transport import Json
+
+MOST_EVENTS = 100
+
+
+def event_for(finding: Finding, api_version: str, now: float, unrecorded: int = 0) -> Json:
+    subject, action = finding.subject, finding.action.name if finding.action else "none"
+    message = printable(f"{action} by {finding.rule}: {finding.evidence}", 800)
+    if unrecorded:
+        message += f". This run took {counted(unrecorded, 'more action')}, which left no Event."
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"generateName": "noleak-", "namespace": subject.namespace},
+        "involvedObject": {
+            "apiVersion": api_version,
+            "kind": subject.kind,
+            "namespace": subject.namespace,
+            "name": subject.name,
+            "uid": subject.id,
+        },
+        "type": "Normal",
+        "reason": "LeakReleased",
+        "action": action,
+        "message": message,
+        "source": {"component": "noleak.cluster"},
+        "reportingComponent": "noleak.cluster",
+        "firstTimestamp": format_time(now),
+        "lastTimestamp": format_time(now),
+        "count": 1,
+    }

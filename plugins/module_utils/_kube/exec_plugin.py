@@ -1,0 +1,67 @@
+"""Runs a kubeconfig's credential plugin.
+
+The kubernetes package runs these with no time limit, and carries on as the anonymous user when one fails.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from .._core.deadline import Deadline
+from .._core.errors import InputError
+from .._core.text import printable, quoted
+from .._core.times import format_duration
+
+_CLUSTER_EXTENSION = "client.authentication.k8s.io/exec"
+
+
+def run_exec_plugin(
+    plugin: Mapping[str, Any], cluster: Mapping[str, Any], deadline: Deadline, limit: float
+) -> dict[str, Any]:
+    """The `status` of the ExecCredential that the plugin prints."""
+    command = [str(plugin.get("command")), *map(str, plugin.get("args") or [])]
+    label = f"The credential plugin {quoted(command[0])}"
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=_environment(plugin, cluster),
+        )
+    except OSError as error:
+        raise InputError(f"{label} cannot be started ({error.strerror}); install it, or add it to PATH.") from None
+    try:
+        output, complaint = deadline.start(process.communicate).result(limit)
+    except TimeoutError:
+        raise InputError(
+            f"{label} gave no answer in {format_duration(limit)}; if it waits for a login, run kubectl once by hand."
+        ) from None
+    finally:
+        process.kill()
+    if process.returncode:
+        last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(f"{label} exited with {process.returncode} ({printable(last_line, 200)}); log in again.")
+    try:
+        status = dict(json.loads(output)["status"])
+    except (ValueError, KeyError, TypeError):
+        status = {}
+    if not status.get("token") and not (status.get("clientCertificateData") and status.get("clientKeyData")):
+        raise InputError(f"{label} printed no token and no certificate; check that it works with kubectl.")
+    return status
+
+
+def _environment(plugin: Mapping[str, Any], cluster: Mapping[str, Any]) -> dict[str, str]:
+    spec: dict[str, Any] = {"interactive": False}
+    if plugin.get("provideClusterInfo"):
+        spec["cluster"] = {key: value for key, value in cluster.items() if key != "extensions"}
+        for extension in cluster.get("extensions") or []:
+            if extension.get("name") == _CLUSTER_EXTENSION:
+                spec["cluster"]["config"] = extension.get("extension")
+    request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
+    added = {str(variable["name"]): str(variable["value"]) for variable in plugin.get("env") or []}
+    return {**os.environ, **added, "KUBERNETES_EXEC_INFO": json.dumps(request, default=str)}

@@ -1,0 +1,200 @@
+"""Who owns what, and whether those owners have ended."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from .._core.owner_reference import PodOwner, Unresolvable, parse_owner
+from .._core.text import quoted, some
+from .._core.times import format_duration, latest
+from .kinds import POD
+from .marks import OWNER
+from .resources import Key, Reference, Resource, pod_key
+from .settings import Settings
+from .store import Gap, Store, Unreadable
+
+# Anyone can make a chain of references longer than Python's stack; past this, all counts as alive.
+_DEEPEST = 50
+
+
+class Ending(NamedTuple):
+    """Proof that something has ended."""
+
+    owner: str
+    evidence: str
+    since: float | None
+    absent: bool = False
+
+    @classmethod
+    def of_all(cls, endings: Sequence[Ending]) -> Ending:
+        if len(endings) == 1:
+            return endings[0]
+        return cls(
+            min(ending.owner for ending in endings),
+            some(dict.fromkeys(ending.evidence for ending in endings)),
+            latest(*(ending.since for ending in endings)),
+            any(ending.absent for ending in endings),
+        )
+
+    def covers(self, dependent: Resource) -> bool:
+        """Something made after its supposed owner ended belongs to a later run."""
+        return self.since is None or dependent.created is None or dependent.created <= self.since
+
+
+class Abandoned(NamedTuple):
+    """The highest live object under owners that have all ended."""
+
+    top: Resource
+    ending: Ending
+
+
+class Lineage:
+    def __init__(self, store: Store, settings: Settings, now: float):
+        self._store = store
+        self._settings = settings
+        self._now = now
+        self._abandoned: dict[str, tuple[Abandoned, ...]] = {}
+        self._endings: dict[str, Ending | None] = {}
+        self._depth = 0
+
+    def owners(self, resource: Resource) -> tuple[Reference, ...]:
+        marked = self._marked_owner(resource)
+        return (*resource.references, marked) if isinstance(marked, Reference) else resource.references
+
+    def resolve(self, reference: Reference) -> Resource | Gap | Unreadable:
+        answer = self._store.get(reference.key)
+        return Gap.ABSENT if isinstance(answer, Resource) and answer.uid != reference.uid else answer
+
+    def unresolvable(self, resource: Resource) -> str | None:
+        """Why some owner of `resource` can never be judged by this run, if that is so."""
+        marked = self._marked_owner(resource)
+        if isinstance(marked, Unresolvable):
+            return f"its {OWNER} mark {marked.reason}"
+        for reference in self.owners(resource):
+            answer = self._store.get(reference.key)
+            if answer is Gap.NOT_SERVED:
+                return f"its owner {quoted(reference.key)} is nothing that this cluster can hold"
+            if reference.by_mark and isinstance(answer, Unreadable) and answer.forbidden:
+                return f"its {OWNER} mark names {reference.key}, which this run may not read"
+        return None
+
+    def controller(self, resource: Resource) -> Resource | Gap | Unreadable:
+        """What would replace `resource`; ABSENT if nothing would."""
+        answer = next((self.resolve(r) for r in resource.references if r.controller), Gap.ABSENT)
+        is_idle = isinstance(answer, Resource) and (answer.ended_as or answer.key[:2] == ("batch", "CronJob"))
+        return Gap.ABSENT if is_idle else answer
+
+    def ancestor_keys(self, resources: Iterable[Resource]) -> list[Key]:
+        """Every owner that is named, at any height, whether or not it exists."""
+        keys: dict[Key, None] = {}
+        unvisited = list(resources)
+        while unvisited:
+            for reference in self.owners(unvisited.pop()):
+                if reference.key not in keys:
+                    keys[reference.key] = None
+                    if isinstance(owner := self.resolve(reference), Resource):
+                        unvisited.append(owner)
+        return list(keys)
+
+    def descendants(self, resource: Resource) -> list[Resource]:
+        """All that the garbage collector might take with `resource`."""
+        found = {resource.uid: resource}
+        unvisited = [resource]
+        while unvisited:
+            for child in self._children.get(unvisited.pop().uid, ()):
+                if child.uid not in found:
+                    found[child.uid] = child
+                    unvisited.append(child)
+        return list(found.values())[1:]
+
+    def ending(self, resource: Resource) -> Ending | None:
+        """Proof that `resource` has finished for good: nothing above it may still run it again."""
+        if not resource.ended_as or resource.terminating or self._depth > _DEEPEST:
+            return None
+        if resource.uid not in self._endings:
+            self._endings[resource.uid] = None
+            self._depth += 1
+            self._endings[resource.uid] = self._prove_ending(resource)
+            self._depth -= 1
+        return self._endings[resource.uid]
+
+    def absence(self, key: Key, dependent: Resource, identity: str = "") -> Ending:
+        successor = self._store.get(key)
+        if isinstance(successor, Resource):
+            since = latest(dependent.created, successor.created)
+            return Ending(identity or str(key), f"{key} has been replaced by another with its name", since, True)
+        return Ending(identity or str(key), f"{key} does not exist", dependent.created, True)
+
+    def abandoned(self, resource: Resource) -> tuple[Abandoned, ...]:
+        """The tops of the branch that `resource` hangs in, if every owner above it has ended; else nothing."""
+        if not resource.references and OWNER not in resource.annotations:
+            return ()
+        if resource.uid not in self._abandoned:
+            # Set first, so that a cycle of references counts as alive.
+            self._abandoned[resource.uid] = ()
+            if not resource.ended_as and self._settings.kinds.is_known(resource.key) and self._depth <= _DEEPEST:
+                self._depth += 1
+                self._abandoned[resource.uid] = self._find_tops(resource)
+                self._depth -= 1
+        return self._abandoned[resource.uid]
+
+    def _find_tops(self, resource: Resource) -> tuple[Abandoned, ...]:
+        if isinstance(self._marked_owner(resource), Unresolvable):
+            return ()
+        endings: list[Ending] = []
+        higher: dict[str, Abandoned] = {}
+        for reference in self.owners(resource):
+            owner = self.resolve(reference)
+            if owner is Gap.ABSENT:
+                endings.append(self.absence(reference.key, resource, reference.uid))
+            elif not isinstance(owner, Resource):
+                return ()
+            elif (ending := self.ending(owner)) and ending.covers(resource):
+                endings.append(ending)
+            elif not reference.by_mark and (above := self.abandoned(owner)):
+                higher.update((branch.top.uid, branch) for branch in above)
+            else:
+                return ()
+        return tuple(higher.values()) or (Abandoned(resource, Ending.of_all(endings)),)
+
+    def _prove_ending(self, resource: Resource) -> Ending | None:
+        since = resource.ended_at
+        for reference in resource.references:
+            owner = self.resolve(reference)
+            if owner is Gap.ABSENT or self._settings.kinds.never_ends(reference.key):
+                continue
+            above = self.ending(owner) if isinstance(owner, Resource) else None
+            if above is None:
+                return None
+            since = latest(since, above.since)
+        ended = resource.ended_at
+        how_long = f" for {format_duration(self._now - ended)}" if ended is not None and ended <= self._now else ""
+        return Ending(resource.uid, f"{resource} has been {resource.ended_as}{how_long}", since)
+
+    def _marked_owner(self, resource: Resource) -> Reference | Unresolvable | None:
+        text = resource.annotations.get(OWNER)
+        if text is None:
+            return None
+        owner = parse_owner(text)
+        if not isinstance(owner, PodOwner):
+            return owner
+        if owner.cluster not in (".", self._settings.cluster_name):
+            return Unresolvable(f"names the cluster {quoted(owner.cluster)}, which this run does not know")
+        # The UID decides: a mark built from $HOSTNAME can have the wrong name for a pod that is alive.
+        key = self._pod_keys.get(owner.uid) or pod_key(owner.namespace, owner.name)
+        return Reference(key, owner.uid, by_mark=True)
+
+    @cached_property
+    def _pod_keys(self) -> dict[str, Key]:
+        return {pod.uid: pod.key for pod in self._store.all(POD)}
+
+    @cached_property
+    def _children(self) -> dict[str, list[Resource]]:
+        children = defaultdict(list)
+        for resource in self._store.all():
+            for reference in resource.references:
+                children[reference.uid].append(resource)
+        return children

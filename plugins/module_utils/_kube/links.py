@@ -1,0 +1,66 @@
+"""`links`: the operator's word on which parent some unowned pods belong to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._core.errors import InputError
+from .kinds import POD
+from .resources import Key, Resource
+from .selectors import LabelSelector, Selection, checked, parse_kind
+from .store import Search
+
+
+@dataclass(frozen=True)
+class Link:
+    children: Selection
+    parent_kind: tuple[str, str]
+    parents: Selection
+    parent_name: str | None
+    # Selects all that have the shared label, whatever its value; its text is the label's name.
+    shared_label: LabelSelector | None
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], option: str) -> Link:
+        parent, name, label = given["parent"], given["parent"].get("name"), given["parent"].get("shared_label")
+        if (name is None) == (label is None):
+            raise InputError(f"{option}.parent needs either name or shared_label, and not both.")
+        link = cls(
+            Selection.parse(given["children"], f"{option}.children"),
+            parse_kind(parent["kind"], f"{option}.parent.kind"),
+            Selection.parse(parent, f"{option}.parent"),
+            None if name is None else checked(name, "object name", f"{option}.parent.name"),
+            None
+            if label is None
+            else LabelSelector.parse(checked(label, "label name", f"{option}.parent.shared_label"), ""),
+        )
+        if link.children.namespace is None and not link.children.picks_within_namespace:
+            raise InputError(
+                f"{option}.children would match every pod; give a namespace, label_selector or name_pattern."
+            )
+        if name is not None and link.parents.picks_within_namespace:
+            raise InputError(f"{option}.parent has a name, so it takes no label_selector or name_pattern; remove them.")
+        if name is not None and link.children.namespace is None and link.parents.namespace is None:
+            raise InputError(f"{option}.parent has a name but no namespace; give one to the parent or to the children.")
+        if label is not None and link.parent_kind == POD and not link.parents.picks_within_namespace:
+            raise InputError(
+                f"{option}.parent cannot be told from its children, which are pods with the same label; "
+                "give it a label_selector or name_pattern."
+            )
+        return link
+
+    def parents_of(self, child: Resource) -> Key | Search | None:
+        """Where the child's parents are to be found, or None if this link is not about it."""
+        _, _, namespace, name = child.key
+        if not self.children.matches(namespace, name, child.labels):
+            return None
+        home = self.parents.namespace or namespace
+        if self.shared_label is None:
+            parent = Key(*self.parent_kind, home, self.parent_name or "")
+            return None if parent == child.key else parent
+        is_a_parent = self.parent_kind == POD and self.parents.matches(namespace, name, child.labels)
+        if is_a_parent or not child.labels.get(self.shared_label.text):
+            return None
+        return Search(*self.parent_kind, home, self.shared_label)

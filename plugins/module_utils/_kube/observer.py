@@ -1,0 +1,166 @@
+"""Takes snapshots: dependents first, then their owners level by level, then what single rules ask for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Union
+
+from .._core.errors import InputError
+from .._core.finding import Finding, Unknown
+from .._core.policy import Rule
+from .._core.progress import announce
+from .._core.text import counted, quoted, some
+from .kinds import POD
+from .reader import Reader
+from .resources import Key, Resource, namespace_key
+from .settings import Scope, Settings
+from .snapshot import Snapshot
+from .store import Gap, Search, Unreadable
+from .transport import Transport
+
+
+class IfAllowed(NamedTuple):
+    """Something that only improves a report, so that being refused it is no failure."""
+
+    key: Key
+
+
+class Required(NamedTuple):
+    """Something that the operator named, so that a cluster without its kind means a mistake."""
+
+    wanted: Key | Search
+    option: str
+
+
+# What a rule may ask for. A Resource stands for its owners.
+Need = Union[Key, Search, Resource, IfAllowed, Required]
+
+
+class Observer:
+    def __init__(self, reader: Reader, transport: Transport, settings: Settings, rules: Sequence[Rule]):
+        self._reader = reader
+        self._store = reader.store
+        self._transport = transport
+        self._settings = settings
+        self._rules = rules
+        self._needed: dict[Key | Search, None] = {}
+
+    def observe(self) -> Snapshot:
+        scope = self._settings.scope
+        announce("reading pods")
+        pod_lists = [Search(*POD, namespace) for namespace in scope.namespaces or [""]]
+        self._read(pod_lists)
+        if all(isinstance(self._store.failure(search), Unreadable) for search in pod_lists):
+            return self._snapshot(scope)
+        self._read_namespaces(scope)
+        announce("reading owners")
+        self._read_owners(self._snapshot(scope).active_pods)
+        for rule in self._rules:
+            self._read_needs(list(rule.needs(self._snapshot(scope))))
+        return self._snapshot(scope)
+
+    def look_again(self, findings: Sequence[Finding]) -> Snapshot:
+        scope = Scope(tuple({finding.subject.namespace for finding in findings}), ())
+        before = self._snapshot(scope)
+        basis = list(dict.fromkeys(wanted for finding in findings for wanted in before.basis(finding)))
+        self._needed = {}
+        self._read(basis)
+        self._read_owners(self._present(basis))
+        return self._snapshot(scope)
+
+    def _snapshot(self, scope: Scope) -> Snapshot:
+        now, unknown = self._transport.now(), self._unknown()
+        if now is None and not unknown:
+            raise InputError("The API server's replies have no Date header, so no age can be measured; mend the proxy.")
+        return Snapshot(self._store, self._settings, scope, now or 0.0, unknown)
+
+    def _read(self, wanted: Iterable[Key | Search]) -> None:
+        listed = list(wanted)
+        self._reader.read(listed)
+        self._needed.update(dict.fromkeys(listed))
+
+    def _read_missing(self, wanted: Iterable[Key | Search]) -> None:
+        listed = list(dict.fromkeys(wanted))
+        self._reader.read(item for item in listed if not self._store.has(item))
+        self._needed.update(dict.fromkeys(listed))
+
+    def _read_namespaces(self, scope: Scope) -> None:
+        if scope.namespaces is None:
+            self._read([Search("", "Namespace")])
+            return
+        self._read(map(namespace_key, scope.namespaces))
+        for name in scope.namespaces:
+            if self._store.get(namespace_key(name)) is Gap.ABSENT:
+                raise InputError(
+                    f"There is no namespace {quoted(name)} in this cluster; check the name and the context."
+                )
+
+    def _read_needs(self, needs: Sequence[Need]) -> None:
+        wanted = [need.wanted if isinstance(need, Required) else need for need in needs]
+        firm = [need for need in wanted if isinstance(need, (Key, Search))]
+        self._read_missing(firm)
+        self._read_unless_forbidden(need.key for need in needs if isinstance(need, IfAllowed))
+        for need in needs:
+            if isinstance(need, Required):
+                self._insist_on(need)
+        self._read_owners([*(need for need in needs if isinstance(need, Resource)), *self._present(firm)])
+
+    def _insist_on(self, need: Required) -> None:
+        group, kind = need.wanted[:2]
+        failure = self._store.failure(need.wanted)
+        if failure is Gap.NOT_SERVED:
+            raise InputError(
+                f"{need.option} names the kind {quoted(f'{kind}.{group}'.rstrip('.'))}, which this cluster does not "
+                "have; write it as Kind.group, such as PyTorchJob.kubeflow.org."
+            )
+        if failure is Gap.ABSENT and kind == "Namespace" and isinstance(need.wanted, Key):
+            raise InputError(f"{need.option} names the namespace {quoted(need.wanted.name)}, which does not exist.")
+
+    def _read_unless_forbidden(self, keys: Iterable[Key]) -> None:
+        listed = list(dict.fromkeys(keys))
+        self._reader.read(key for key in listed if not self._store.has(key))
+        for key in listed:
+            answer = self._store.get(key)
+            if not (isinstance(answer, Unreadable) and answer.forbidden):
+                self._needed[key] = None
+
+    def _read_owners(self, resources: Sequence[Resource]) -> None:
+        lineage = self._snapshot(self._settings.scope).lineage if resources else None
+        seen: set[str] = set()
+        while lineage and resources:
+            references = {reference for resource in resources for reference in lineage.owners(resource)}
+            self._read_missing(reference.key for reference in references if not reference.by_mark)
+            # Anyone can write a mark, so one that points where this run may not look must not fail it.
+            self._read_unless_forbidden(reference.key for reference in references if reference.by_mark)
+            owners = [lineage.resolve(reference) for reference in references if reference.uid not in seen]
+            resources = [owner for owner in owners if isinstance(owner, Resource)]
+            seen.update(owner.uid for owner in resources)
+
+    def _present(self, wanted: Iterable[Key | Search]) -> list[Resource]:
+        present: list[Resource] = []
+        for item in dict.fromkeys(wanted):
+            answer = self._store.find(item) if isinstance(item, Search) else self._store.get(item)
+            present += answer if isinstance(answer, list) else [answer] if isinstance(answer, Resource) else []
+        return present
+
+    def _unknown(self) -> list[Unknown]:
+        """The failed reads, one entry for each kind and cause."""
+        groups: dict[tuple[str, str, bool], list[tuple[Key | Search, Unreadable]]] = defaultdict(list)
+        for wanted in self._needed:
+            failure = self._store.failure(wanted)
+            if isinstance(failure, Unreadable):
+                groups[wanted.group, wanted.kind, failure.forbidden].append((wanted, failure))
+        return [_describe(sorted(failures, key=lambda failure: str(failure[0]))) for failures in groups.values()]
+
+
+def _describe(failures: list[tuple[Key | Search, Unreadable]]) -> Unknown:
+    first, failure = failures[0]
+    what = some(str(wanted) for wanted, _ in failures)
+    if first.kind == "Namespace":
+        blocked = "every action there, since a keep mark could not be ruled out"
+    elif isinstance(first, Search):
+        blocked = "every finding about them"
+    else:
+        blocked = f"every finding about what depends on {counted(len(failures), first.kind + ' object')}"
+    return Unknown(what, failure.error, blocked)

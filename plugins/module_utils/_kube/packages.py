@@ -1,0 +1,23 @@
+"""Third-party packages, loaded on first use: the same modules also run on head nodes that have none."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Any
+
+from .._core.errors import InputError
+
+_PIP_NAMES = {"yaml": "PyYAML", "socks": "PySocks"}
+
+
+def require(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        missing = (error.name or module).partition(".")[0]
+        package = _PIP_NAMES.get(missing, missing)
+        raise InputError(
+            f"The Python package '{package}' is missing from {sys.executable}; "
+            f"install it with: {sys.executable} -m pip install {package}"
+        ) from None

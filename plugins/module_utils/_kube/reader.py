@@ -1,0 +1,159 @@
+"""Fills the store, with a number of requests that grows with pages and kinds and not with objects."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from typing import TypeVar
+
+from .._core.deadline import Deadline
+from .._core.progress import announce
+from .discovery import Discovery, Endpoint
+from .kinds import Kinds
+from .resources import Key, Resource
+from .store import Answer, Gap, Search, Store, Unreadable
+from .transport import PAGE_SIZE, ApiError, Json, Transport
+
+# Up to this many objects of a kind are fetched one by one; more are listed.
+_FEW_OBJECTS = 32
+_FEW_NAMESPACES = 8
+
+_Reduced = TypeVar("_Reduced")
+
+
+class Reader:
+    def __init__(self, transport: Transport, kinds: Kinds, deadline: Deadline, concurrency: int, *, cluster_wide: bool):
+        self.store = Store()
+        self.discovery = Discovery(transport)
+        self._transport = transport
+        self._kinds = kinds
+        self._deadline = deadline
+        self._concurrency = concurrency
+        self._cluster_wide = cluster_wide
+
+    def read(self, wanted: Iterable[Key | Search]) -> None:
+        """Read all of `wanted` anew."""
+        distinct = list(dict.fromkeys(wanted))
+        searches = [item for item in distinct if isinstance(item, Search)]
+        for search, outcome in zip(searches, self._deadline.map(self._search, searches, self._concurrency)):
+            self.store.put_search(search, outcome)
+        keys = [item for item in distinct if isinstance(item, Key)]
+        for key, answer in self._look_up(self._possibly_changed(keys), metadata_only=False).items():
+            self.store.put(key, answer)
+
+    def metadata(self, keys: Collection[Key]) -> dict[Key, Answer]:
+        """Whether each of `keys` is still there, without touching the store."""
+        return self._look_up(keys, metadata_only=True)
+
+    def _possibly_changed(self, keys: list[Key]) -> list[Key]:
+        """Of many objects that were read before, a list of metadata shows which need to be read in full again."""
+        seen = _by_kind(key for key in keys if self.store.has(key) and self._kinds.needs_whole_object(*key[:2]))
+        many = [key for of_kind in seen.values() if len(of_kind) > _FEW_OBJECTS for key in of_kind]
+        settled = set()
+        for key, now in self.metadata(many).items():
+            before = self.store.get(key)
+            if not isinstance(now, Resource):
+                self.store.put(key, now)
+                settled.add(key)
+            elif isinstance(before, Resource) and (before.uid, before.version) == (now.uid, now.version):
+                settled.add(key)
+        return [key for key in keys if key not in settled]
+
+    def _look_up(self, keys: Collection[Key], *, metadata_only: bool) -> dict[Key, Answer]:
+        answers: dict[Key, Answer] = {}
+        singly: list[tuple[Endpoint, Key]] = []
+        listed: dict[Search, list[Key]] = defaultdict(list)
+        for (group, kind), of_kind in _by_kind(keys).items():
+            endpoint = self._endpoint(group, kind)
+            if not isinstance(endpoint, Endpoint):
+                answers.update(dict.fromkeys(of_kind, endpoint))
+            # Namespaced rights can get a namespace, but never list them.
+            elif len(of_kind) <= _FEW_OBJECTS or (kind == "Namespace" and not self._cluster_wide):
+                singly += [(endpoint, key) for key in of_kind]
+            else:
+                spread = self._cluster_wide and len({key.namespace for key in of_kind}) > _FEW_NAMESPACES
+                for key in of_kind:
+                    listed[Search(group, kind, "" if spread or not endpoint.namespaced else key.namespace)].append(key)
+
+        fetched = self._deadline.map(lambda pair: self._get(*pair), singly, self._concurrency)
+        answers.update((key, answer) for (_, key), answer in zip(singly, fetched))
+        for picked in self._deadline.map(
+            lambda search: self._pick(search, listed[search], metadata_only), listed, self._concurrency
+        ):
+            answers.update(picked)
+        return answers
+
+    def _endpoint(self, group: str, kind: str) -> Endpoint | Gap | Unreadable:
+        if (group, kind) in self._kinds.assumed_alive:
+            return Gap.ASSUMED_ALIVE
+        try:
+            return self.discovery.endpoint(group, kind) or Gap.NOT_SERVED
+        except ApiError as error:
+            return _unreadable(error)
+
+    def _get(self, endpoint: Endpoint, key: Key) -> Answer:
+        try:
+            path = endpoint.path(key.namespace, key.name)
+        except ValueError:
+            return Gap.NOT_SERVED
+        try:
+            return _guarded(lambda raw: self._kinds.reduce(key.group, key.kind, raw))(self._transport.get(path))
+        except ApiError as error:
+            if error.proves_absent(key.name):
+                return Gap.ABSENT
+            # Anyone can write a reference with a name that no object can have.
+            return Gap.NOT_SERVED if error.status == 400 or "/" in key.name else _unreadable(error)
+
+    def _pick(self, search: Search, keys: list[Key], metadata_only: bool) -> dict[Key, Answer]:
+        outcome = self._search(search, metadata_only=metadata_only, names={key.name for key in keys})
+        if not isinstance(outcome, list):
+            return dict.fromkeys(keys, outcome)
+        found: dict[Key, Answer] = {resource.key: resource for resource in outcome}
+        # A reference to a cluster-scoped owner carries the namespace of its dependent.
+        return {key: found.get(key) or found.get(key._replace(namespace=""), Gap.ABSENT) for key in keys}
+
+    def _search(
+        self, search: Search, *, metadata_only: bool = False, names: Collection[str] | None = None
+    ) -> list[Resource] | Gap | Unreadable:
+        group, kind = search[:2]
+        endpoint = self._endpoint(group, kind)
+        if not isinstance(endpoint, Endpoint):
+            return endpoint
+        metadata_only = metadata_only or not self._kinds.needs_whole_object(group, kind)
+        counter = itertools.count(1)
+
+        def reduce(raw: Json) -> Resource | None:
+            if (count := next(counter)) % PAGE_SIZE == 0:
+                announce(f"reading {search}, {count} so far")
+            if names is not None and raw["metadata"]["name"] not in names:
+                return None
+            return Resource(group, kind, raw) if metadata_only else self._kinds.reduce(group, kind, raw)
+
+        query = {"labelSelector": search.labels.text} if search.labels.terms else {}
+        try:
+            path = endpoint.path(search.namespace)
+            return list(filter(None, self._transport.list(path, _guarded(reduce), query, metadata_only=metadata_only)))
+        except ApiError as error:
+            return _unreadable(error)
+
+
+def _guarded(reduce: Callable[[Json], _Reduced]) -> Callable[[Json], _Reduced]:
+    def reduce_or_refuse(raw: Json) -> _Reduced:
+        try:
+            return reduce(raw)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ApiError(f"the server sent an object of an unfamiliar shape ({error!r})") from None
+
+    return reduce_or_refuse
+
+
+def _unreadable(error: ApiError) -> Unreadable:
+    return Unreadable(str(error), forbidden=error.status == 403)
+
+
+def _by_kind(keys: Iterable[Key]) -> dict[tuple[str, str], list[Key]]:
+    grouped = defaultdict(list)
+    for key in keys:
+        grouped[key[:2]].append(key)
+    return grouped

@@ -1,0 +1,190 @@
+"""Kubernetes objects, reduced to the few fields that rules need."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from .._core.finding import Subject
+from .._core.times import parse_time
+from .accelerators import Accelerators
+from .marks import ANNOTATIONS_READ
+from .transport import Json
+
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+class Key(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+def pod_key(namespace: str, name: str) -> Key:
+    return Key("", "Pod", namespace, name)
+
+
+def namespace_key(name: str) -> Key:
+    return Key("", "Namespace", "", name)
+
+
+def node_key(name: str) -> Key:
+    return Key("", "Node", "", name)
+
+
+class Reference(NamedTuple):
+    key: Key
+    uid: str
+    controller: bool = False
+    # Named by a mark, which Kubernetes' own garbage collector does not follow.
+    by_mark: bool = False
+
+
+class Resource:
+    __slots__ = (
+        "annotations",
+        "created",
+        "deletion_due",
+        "ended_as",
+        "ended_at",
+        "facts",
+        "finalizers",
+        "forced",
+        "key",
+        "labels",
+        "references",
+        "uid",
+        "version",
+    )
+
+    def __init__(self, group: str, kind: str, raw: Json):
+        metadata = raw["metadata"]
+        namespace = sys.intern(metadata.get("namespace", ""))
+        self.key = Key(group, kind, namespace, metadata["name"])
+        self.uid: str = metadata["uid"]
+        self.version: str = metadata["resourceVersion"]
+        self.created = parse_time(metadata.get("creationTimestamp"))
+        # The end of the grace period, not the moment of the request.
+        self.deletion_due = parse_time(metadata.get("deletionTimestamp"))
+        self.forced: bool = metadata.get("deletionGracePeriodSeconds") == 0
+        self.finalizers: tuple[str, ...] = tuple(metadata.get("finalizers") or ())
+        self.labels: Mapping[str, str] = metadata.get("labels") or NOTHING
+        annotations = metadata.get("annotations") or NOTHING
+        wanted = ANNOTATIONS_READ.intersection(annotations)
+        self.annotations: Mapping[str, str] = {name: annotations[name] for name in wanted} or NOTHING
+        self.references = tuple(
+            Reference(
+                Key(owner["apiVersion"].rpartition("/")[0], owner["kind"], namespace, owner["name"]),
+                owner["uid"],
+                bool(owner.get("controller")),
+            )
+            for owner in metadata.get("ownerReferences") or ()
+        )
+        # The final state, such as Failed, and when it was reached; both None while it runs.
+        self.ended_as: str | None = None
+        self.ended_at: float | None = None
+        # What the expressions of its workload kind gave.
+        self.facts: Mapping[str, Any] = NOTHING
+
+    def __str__(self) -> str:
+        return str(self.key)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.key.kind, self.key.namespace, self.key.name, self.uid)
+
+    @property
+    def terminating(self) -> bool:
+        return self.deletion_due is not None
+
+    def is_overdue(self, now: float) -> bool:
+        return self.deletion_due is not None and self.deletion_due <= now
+
+
+class Waiting(NamedTuple):
+    container: str
+    reason: str
+    message: str
+    since: float | None
+
+
+class Pod(Resource):
+    __slots__ = ("accelerators", "node", "rejection", "runs_containers", "waiting")
+
+    def __init__(self, raw: Json, accelerators: Accelerators):
+        super().__init__("", "Pod", raw)
+        spec, status = raw["spec"], raw.get("status") or NOTHING
+        self.node: str = sys.intern(spec.get("nodeName") or "")
+        # Requested; see `held`.
+        self.accelerators: Mapping[str, int] = accelerators.of_pod(spec) or NOTHING
+        self.rejection: str | None = None
+        self.waiting: Waiting | None = None
+        containers = [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]
+        states = [container.get("state") or NOTHING for container in containers]
+        self.runs_containers = any("running" in state for state in states)
+        if status.get("phase") in ("Succeeded", "Failed"):
+            self.ended_as = status["phase"]
+            self.rejection = _rejection(status, states)
+            self.ended_at = _end_of_pod(status, states) or (self.created if self.rejection else None)
+        elif any("waiting" in state for state in states):
+            self.waiting = _waiting(spec, status, containers, accelerators)
+
+    @property
+    def held(self) -> Mapping[str, int]:
+        return self.accelerators if self.node and not self.ended_as else NOTHING
+
+
+_REJECTIONS = ("UnexpectedAdmissionError", "OutOf", "NodeAffinity", "TopologyAffinityError", "SMTAlignmentError")
+
+
+def _rejection(status: Mapping[str, Any], states: list[Mapping[str, Any]]) -> str | None:
+    reason = status.get("reason") or ""
+    rejected = reason.startswith(_REJECTIONS) or (status.get("message") or "").startswith("Pod was rejected")
+    # A restarted kubelet also rejects pods that have run, and their logs are a record.
+    has_run = any(
+        "running" in state or parse_time(state.get("terminated", NOTHING).get("startedAt")) for state in states
+    )
+    return (reason or "rejected") if status["phase"] == "Failed" and rejected and not has_run else None
+
+
+def _end_of_pod(status: Mapping[str, Any], states: list[Mapping[str, Any]]) -> float | None:
+    finished = [parse_time(state.get("terminated", NOTHING).get("finishedAt")) for state in states]
+    if not finished or not all(finished):
+        finished += [parse_time(condition.get("lastTransitionTime")) for condition in status.get("conditions") or ()]
+    return max(filter(None, finished), default=None)
+
+
+def _waiting(
+    spec: Mapping[str, Any], status: Mapping[str, Any], containers: list[Json], accelerators: Accelerators
+) -> Waiting | None:
+    """Why the pod does no work. A sidecar's trouble does not count while a container with devices runs."""
+    with_devices = {c["name"] for c in spec["containers"] if accelerators.of_container(c)}
+    if any(c["name"] in with_devices and "running" in (c.get("state") or NOTHING) for c in containers):
+        return None
+    since = condition(status, "ContainersReady", "False").get("lastTransitionTime")
+    for container in containers:
+        waiting = (container.get("state") or NOTHING).get("waiting")
+        if waiting and waiting.get("reason") not in (None, "PodInitializing", "ContainerCreating"):
+            return Waiting(container["name"], waiting["reason"], waiting.get("message", "")[:200], parse_time(since))
+    return None
+
+
+def condition(status: Mapping[str, Any], name: str, value: str | None = None) -> Mapping[str, Any]:
+    matching = (c for c in status.get("conditions") or () if c.get("type") == name and value in (None, c.get("status")))
+    return next(matching, NOTHING)
+
+
+class Node(Resource):
+    __slots__ = ("not_ready_since", "ready")
+
+    def __init__(self, raw: Json):
+        super().__init__("", "Node", raw)
+        readiness = condition(raw.get("status") or NOTHING, "Ready")
+        self.ready = readiness.get("status") == "True"
+        self.not_ready_since = None if self.ready else parse_time(readiness.get("lastTransitionTime"))

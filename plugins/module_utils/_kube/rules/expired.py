@@ -1,0 +1,37 @@
+"""Work that is past the end that its owner set for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._core.finding import Finding
+from ..._core.times import format_time, latest, parse_time
+from ..marks import EXPIRES
+from ..resources import Resource
+from ..snapshot import Snapshot
+from ..store import Gap
+
+
+def expired(cluster: Snapshot) -> Iterator[Finding]:
+    """A pod, or a workload above it, carries a time of expiry that has passed."""
+    for resource in cluster.active_work:
+        expiry = _passed_expiry(resource, cluster.now)
+        if expiry is None:
+            continue
+        controller = cluster.lineage.controller(resource)
+        if isinstance(controller, Resource) and _passed_expiry(controller, cluster.now):
+            continue
+        below = cluster.lineage.descendants(resource)
+        if any(EXPIRES in child.annotations and not _passed_expiry(child, cluster.now) for child in below):
+            continue
+        evidence, since = f"it expired at {format_time(expiry)}", latest(expiry, resource.created)
+        if controller is Gap.ABSENT:
+            yield Finding.leak(**cluster.stopping(resource), evidence=evidence, since=since)
+        else:
+            evidence += f", but its controller would replace it; put the {EXPIRES} mark on that"
+            yield Finding.suspect(**cluster.reporting(resource), evidence=evidence, since=since)
+
+
+def _passed_expiry(resource: Resource, now: float) -> float | None:
+    expiry = parse_time(resource.annotations.get(EXPIRES))
+    return expiry if expiry is not None and expiry <= now else None

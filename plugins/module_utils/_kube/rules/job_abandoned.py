@@ -1,0 +1,43 @@
+"""Pods left behind by a Job that was deleted without propagation, which is the API's default for Jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._core.finding import Finding
+from ..marks import OWNER
+from ..resources import Key, Pod, Reference
+from ..snapshot import Snapshot
+from ..store import Gap
+
+
+def job_abandoned(cluster: Snapshot) -> Iterator[Finding]:
+    """Only a suspect: people also orphan pods on purpose, to let them finish."""
+    for pod, job in _orphans(cluster):
+        if cluster.lineage.resolve(job) is Gap.ABSENT:
+            yield Finding.suspect(
+                **cluster.stopping(pod),
+                evidence=f"{job.key} was deleted without its pods",
+                since=cluster.lineage.absence(job.key, pod).since,
+                on_absence=True,
+                owner=job.uid,
+                witnesses=(job.key,),
+            )
+
+
+def needs(cluster: Snapshot) -> Iterator[Key]:
+    return (job.key for _, job in _orphans(cluster))
+
+
+def job_by_label(pod: Pod) -> Reference | None:
+    for prefix in ("batch.kubernetes.io/", ""):
+        name, uid = pod.labels.get(f"{prefix}job-name"), pod.labels.get(f"{prefix}controller-uid")
+        if name and uid:
+            return Reference(Key("batch", "Job", pod.key.namespace, name), uid)
+    return None
+
+
+def _orphans(cluster: Snapshot) -> Iterator[tuple[Pod, Reference]]:
+    for pod in cluster.active_pods:
+        if not pod.references and not pod.terminating and OWNER not in pod.annotations and (job := job_by_label(pod)):
+            yield pod, job

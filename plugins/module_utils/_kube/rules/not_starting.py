@@ -1,0 +1,25 @@
+"""Pods that hold accelerators and cannot use them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._core.finding import Finding
+from ..._core.times import latest
+from ..snapshot import Snapshot
+from ..store import Gap
+
+_STUCK = ("ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImageName", "CrashLoopBackOff")
+
+
+def not_starting(cluster: Snapshot) -> Iterator[Finding]:
+    """A scheduled pod's image does not arrive, or its container keeps crashing."""
+    for pod in cluster.active_pods:
+        if pod.waiting and pod.waiting.reason in _STUCK and pod.held and not pod.terminating:
+            evidence = f"container {pod.waiting.container} is in {pod.waiting.reason}"
+            since = latest(pod.waiting.since, pod.created)
+            if cluster.lineage.controller(pod) is Gap.ABSENT:
+                yield Finding.suspect(**cluster.stopping(pod), evidence=evidence, since=since)
+            else:
+                detail = "its controller would replace it, so mend or stop that"
+                yield Finding.suspect(**cluster.reporting(pod), evidence=evidence, since=since, detail=detail)

@@ -1,0 +1,77 @@
+"""Unowned pods whose parent, as the operator's `links` name it, has ended."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ..._core.finding import Finding
+from ..lineage import Ending
+from ..links import Link
+from ..marks import OWNER
+from ..observer import Need, Required
+from ..resources import Key, Pod, Resource, namespace_key
+from ..snapshot import Snapshot
+from ..store import Gap, Search
+
+
+def parent_gone(cluster: Snapshot) -> Iterator[Finding]:
+    """Every parent of a linked pod has finished or does not exist."""
+    parents = _Parents(cluster)
+    for pod, ties in _linked_pods(cluster):
+        found = [parents.of(pod, link, where) for link, where in ties]
+        endings = [ending for ending, _ in found if ending]
+        if len(endings) == len(ties):
+            yield cluster.leak_after(Ending.of_all(endings), pod, (key for _, keys in found for key in keys))
+
+
+def needs(cluster: Snapshot) -> Iterator[Need]:
+    for _, ties in _linked_pods(cluster):
+        for _, where in ties:
+            # A mistyped kind or namespace must not pass for an absent parent.
+            yield Required(where, "links")
+            yield Required(namespace_key(where.namespace), "links")
+
+
+def _linked_pods(cluster: Snapshot) -> Iterator[tuple[Pod, list[tuple[Link, Key | Search]]]]:
+    for pod in cluster.active_pods if cluster.settings.links else ():
+        if not pod.references and OWNER not in pod.annotations:
+            if ties := [(link, where) for link in cluster.settings.links if (where := link.parents_of(pod))]:
+                yield pod, ties
+
+
+class _Parents:
+    def __init__(self, cluster: Snapshot):
+        self._cluster = cluster
+        self._by_label_value = lru_cache(maxsize=None)(self._index)
+
+    def of(self, pod: Pod, link: Link, where: Key | Search) -> tuple[Ending | None, list[Key | Search]]:
+        """Proof that the pod's parents under `link` have ended, if they have, and what that rests on."""
+        if isinstance(where, Key):
+            parent = self._cluster.store.get(where)
+            if parent is Gap.ABSENT:
+                return self._cluster.lineage.absence(where, pod), [where]
+            return self._ending([parent], pod) if isinstance(parent, Resource) else None, [where]
+        index, label = self._by_label_value(link, where), where.labels.text
+        if index is None:
+            return None, [where]
+        if parents := index.get(pod.labels[label]):
+            return self._ending(parents, pod), [where, *(parent.key for parent in parents)]
+        evidence = f"no parent {where.kind} in {where.namespace} has the label {label}={pod.labels[label]}"
+        return Ending(evidence, evidence, pod.created, absent=True), [where]
+
+    def _ending(self, parents: list[Resource], pod: Pod) -> Ending | None:
+        endings = [ending for ending in map(self._cluster.lineage.ending, parents) if ending]
+        ending = Ending.of_all(endings) if len(endings) == len(parents) else None
+        return ending if ending and ending.covers(pod) else None
+
+    def _index(self, link: Link, search: Search) -> dict[str, list[Resource]] | None:
+        candidates = self._cluster.store.find(search)
+        if not isinstance(candidates, list):
+            return None
+        index = defaultdict(list)
+        for candidate in candidates:
+            if link.parents.matches(candidate.key.namespace, candidate.key.name, candidate.labels):
+                index[candidate.labels[search.labels.text]].append(candidate)
+        return index

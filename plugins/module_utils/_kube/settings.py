@@ -1,0 +1,78 @@
+"""What the operator has told a Kubernetes sweep."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from .._core.errors import InputError
+from .._core.text import quoted
+from .accelerators import Accelerators
+from .kinds import Kinds
+from .links import Link
+from .selectors import checked, parse_kind
+
+SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")
+
+
+@dataclass(frozen=True)
+class Scope:
+    # None is every namespace.
+    namespaces: tuple[str, ...] | None = None
+    excluded: tuple[str, ...] = SYSTEM_NAMESPACES
+
+    @classmethod
+    def parse(cls, namespaces: Sequence[str] | None, excluded: Sequence[str] | None) -> Scope:
+        patterns = tuple(
+            checked(_stripped(name), "name pattern", "One of exclude_namespaces") for name in excluded or ()
+        )
+        if namespaces is None:
+            return cls(None, SYSTEM_NAMESPACES if excluded is None else patterns)
+        names = [checked(_stripped(name), "namespace name", "One of namespaces") for name in namespaces]
+        left = tuple(name for name in dict.fromkeys(names) if cls(None, patterns).includes(name))
+        if not left:
+            cause = "has only names that exclude_namespaces takes away" if names else "is empty"
+            raise InputError(f'namespaces {cause}, and empty never means "all"; name one or leave the option out.')
+        return cls(left, ())
+
+    def includes(self, namespace: str) -> bool:
+        if self.namespaces is not None:
+            return namespace in self.namespaces
+        return not any(fnmatchcase(namespace, pattern) for pattern in self.excluded)
+
+
+@dataclass(frozen=True)
+class Settings:
+    kinds: Kinds
+    scope: Scope
+    cluster_name: str | None = None
+    links: tuple[Link, ...] = ()
+    fenced_nodes: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> Settings:
+        def listed(option: str) -> list[Any]:
+            return list(options.get(option) or ())
+
+        cluster_name = options.get("cluster_name")
+        if cluster_name is not None and len(cluster_name.split()) != 1:
+            raise InputError(f"cluster_name is {quoted(cluster_name)}; give one word, as owner marks spell it.")
+        return cls(
+            Kinds(
+                Accelerators(listed("accelerator_resources")),
+                [parse_kind(name, "One of assume_alive") for name in listed("assume_alive")],
+            ),
+            Scope.parse(options.get("namespaces"), options.get("exclude_namespaces")),
+            cluster_name,
+            tuple(Link.parse(link, f"links[{index}]") for index, link in enumerate(listed("links"))),
+            frozenset(
+                checked(_stripped(name), "object name", "One of fenced_nodes") for name in listed("fenced_nodes")
+            ),
+        )
+
+
+def _stripped(name: object) -> object:
+    """Ansible splits "a, b" at the comma and leaves the space."""
+    return name.strip() if isinstance(name, str) else name

@@ -1,0 +1,226 @@
+"""Raw JSON over the kubernetes package's connection pool, with a time limit on every call."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from .._core.deadline import Call, Deadline, backoff
+from .._core.errors import InputError, NoleakError
+from .._core.text import printable
+from .._core.times import format_duration
+from .credentials import Credentials, Session
+from .packages import require
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+PAGE_SIZE = 500
+_READ_ATTEMPTS = 5
+_LIST_RESTARTS = 3
+_NO_ANSWER = 0
+_RETRYABLE = frozenset({_NO_ANSWER, 408, 429, 500, 502, 503, 504})
+_JSON = "application/json"
+_METADATA_LIST = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
+_CONTINUE = re.compile(rb'"continue":"([^"\\]+)"')
+
+
+class ApiError(NoleakError):
+    def __init__(self, message: str, status: int = _NO_ANSWER, body: Json | None = None, retry_after: float = 0.0):
+        super().__init__(message)
+        self.status = status
+        self.body = body or {}
+        self.retry_after = retry_after
+
+    @property
+    def retryable(self) -> bool:
+        return self.status in _RETRYABLE
+
+    def proves_absent(self, name: str) -> bool:
+        """A proxy or a starting server also answers 404, but does not name the object."""
+        details = self.body.get("details")
+        return self.status == 404 and isinstance(details, dict) and details.get("name") == name
+
+
+class _Hopeless(ApiError):
+    retryable = False
+
+
+class Transport:
+    def __init__(self, credentials: Credentials, deadline: Deadline, request_timeout: float):
+        self._credentials = credentials
+        self._deadline = deadline
+        self._request_timeout = request_timeout
+        self._urllib3 = require("urllib3")
+        self._clock_offset: float | None = None
+        self._quiet_until = 0.0
+        # It would repeat for every request; the module warns once instead.
+        warnings.simplefilter("ignore", self._urllib3.exceptions.InsecureRequestWarning)
+
+    def now(self) -> float | None:
+        """The server's time, never ahead of it; None until it has answered."""
+        return None if self._clock_offset is None else time.monotonic() + self._clock_offset
+
+    def get(self, path: str) -> Json:
+        return self._read(path, _JSON)
+
+    def list(
+        self, path: str, reduce: Callable[[Json], T], query: Mapping[str, str], *, metadata_only: bool = False
+    ) -> list[T]:
+        """A whole list or an error, never a part. Only what `reduce` returns outlives its page."""
+        accept = _METADATA_LIST if metadata_only else _JSON
+        for restarts_left in reversed(range(_LIST_RESTARTS + 1)):
+            try:
+                return [reduce(item) for page in self._pages(path, query, accept) for item in page]
+            except ApiError as error:
+                if error.status != 410 or not restarts_left:
+                    raise
+        raise AssertionError
+
+    def write(self, method: str, path: str, body: Json, content_type: str = _JSON) -> Json:
+        """One attempt. Whether to try again is for the executor, which looks first."""
+        headers = {"Accept": _JSON, "Content-Type": content_type}
+        return self._parse(self._exchange(method, path, headers, json.dumps(body).encode()))
+
+    def _pages(self, path: str, query: Mapping[str, str], accept: str) -> Iterator[Any]:
+        def address(token: str) -> str:
+            return f"{path}?{urlencode({**query, 'limit': PAGE_SIZE, **({'continue': token} if token else {})})}"
+
+        ahead: dict[str, Call[bytes]] = {}
+
+        def fetch(url: str) -> bytes:
+            call = ahead.pop(url, None)
+            body = call.result() if call else self._exchange("GET", url, {"Accept": accept})
+            # The token stands at the start of a page, so the server can prepare the next while this one is parsed.
+            if match := _CONTINUE.search(body[:4096].partition(b'"items"')[0]):
+                following = address(match[1].decode())
+                if following not in ahead:
+                    ahead[following] = self._deadline.start(
+                        lambda: self._exchange("GET", following, {"Accept": accept})
+                    )
+            return body
+
+        token = ""
+        while True:
+            page = self._read(address(token), accept, fetch)
+            if "items" not in page or not isinstance(page.get("metadata"), dict):
+                raise _Hopeless(
+                    f"{self._credentials.server} did not answer with a list; check that it is the API server"
+                )
+            yield page["items"] or ()
+            token = page["metadata"].get("continue")
+            if not token:
+                return
+
+    def _read(self, url: str, accept: str, fetch: Callable[[str], bytes] | None = None) -> Json:
+        attempt = 0
+        while True:
+            try:
+                return self._parse(fetch(url) if fetch else self._exchange("GET", url, {"Accept": accept}))
+            except ApiError as error:
+                attempt += 1
+                pause = max(error.retry_after, backoff(attempt))
+                gives_up = attempt >= _READ_ATTEMPTS and error.status != 429
+                if not error.retryable or gives_up or pause >= self._deadline.remaining:
+                    raise
+                self._deadline.sleep(pause)
+
+    def _parse(self, body: bytes) -> Json:
+        try:
+            parsed = json.loads(body)
+        except ValueError:
+            parsed = None
+        if not isinstance(parsed, dict):
+            raise ApiError(f"the reply from {self._credentials.server} is cut off or is not JSON")
+        return parsed
+
+    def _exchange(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> bytes:
+        if method == "GET":
+            self._deadline.sleep(self._quiet_until - time.monotonic())
+        try:
+            session = self._credentials.session()
+            response = self._send(session, method, url, headers, body)
+            if response.status == 401 and self._credentials.renew(session):
+                response = self._send(self._credentials.session(), method, url, headers, body)
+        except InputError as error:
+            raise _Hopeless(str(error), 401) from None
+        if 200 <= response.status < 300:
+            if server_time := _http_date(response.headers.get("Date", "")):
+                self._clock_offset = server_time - time.monotonic()
+            return bytes(response.data)
+        raise self._refusal(response)
+
+    def _send(self, session: Session, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Any:
+        fields = self._urllib3.response.HTTPHeaderDict({"User-Agent": "noleak.cluster", **headers})
+        for name, value in session.headers:
+            fields.add(name, value)
+        if not self._credentials.is_local:
+            fields["Accept-Encoding"] = "gzip"
+        limit, server = self._request_timeout, self._credentials.server
+        try:
+            return self._deadline.start(
+                lambda: session.pool.urlopen(
+                    method,
+                    self._credentials.url + url,
+                    body=body,
+                    headers=fields,
+                    timeout=limit + 1,
+                    retries=False,
+                    redirect=False,
+                )
+            ).result(limit)
+        except TimeoutError:
+            raise ApiError(f"{server} gave no answer in {format_duration(limit)}; check the network") from None
+        except (self._urllib3.exceptions.HTTPError, OSError) as error:
+            cause = _root_cause(error)
+            if "CERTIFICATE_VERIFY_FAILED" in cause:
+                raise _Hopeless(f"the certificate of {server} is not trusted ({cause}); set ca_cert") from None
+            via = " through the proxy" if isinstance(error, self._urllib3.exceptions.ProxyError) else ""
+            raise ApiError(
+                f"the connection to {server}{via} failed ({cause}); check the address and the network"
+            ) from None
+
+    def _refusal(self, response: Any) -> ApiError:
+        try:
+            body = self._parse(response.data)
+        except ApiError:
+            body = {}
+        status, said = response.status, printable(body.get("message") or response.reason, 400)
+        retry_after = self._retry_after(response.headers)
+        if status == 429:
+            self._quiet_until = time.monotonic() + min(retry_after, self._deadline.remaining / 2)
+        if status == 401:
+            message = f"{self._credentials.server} rejected the credentials, which are expired or wrong; log in again"
+        elif status == 403:
+            message = f"{said}; grant that right or narrow the scope"
+        else:
+            message = f"the server answered {status} ({said})"
+        return ApiError(message, status, body, retry_after)
+
+    def _retry_after(self, headers: Mapping[str, str]) -> float:
+        value = headers.get("Retry-After", "").strip()
+        if value.isascii() and value.isdigit():
+            return float(value[:9])
+        until, now = _http_date(value), _http_date(headers.get("Date", ""))
+        return max(0.0, until - now) if until and now else 0.0
+
+
+@lru_cache(maxsize=8)
+def _http_date(text: str) -> float | None:
+    try:
+        return parsedate_to_datetime(text).timestamp()
+    except (TypeError, ValueError):
+        return None
+
+
+def _root_cause(error: BaseException) -> str:
+    while inner := error.__cause__ or next((arg for arg in error.args if isinstance(arg, BaseException)), None):
+        error = inner
+    return printable(getattr(error, "strerror", None) or error, 200)

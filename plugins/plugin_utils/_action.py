@@ -1,0 +1,90 @@
+"""The controller's side of every module: role variables, cancellation, progress and the table."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.lifeline import CONTROLLER_VARIABLE, describe_controller
+from ..module_utils._core.plan import Plan
+from ..module_utils._core.progress import PROGRESS_VARIABLE
+from ..module_utils._core.result import build_result
+from ..module_utils._core.text import printable
+from ._progress import showing_progress
+from ._table import render
+from ._variables import inventory_defaults, option_variables
+
+# Set by the roles on their own task.
+_IN_ROLE = "__noleak_in_role"
+# Ansible takes null for "not given", and each of these widens or redirects the work when it is not given.
+_NEVER_NULL = ("namespaces", "kubeconfig", "context", "host")
+
+
+class NoleakAction(ActionBase):
+    module: ClassVar[str]
+
+    _supports_check_mode = True
+    _supports_async = True
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        variables = task_vars or {}
+        result: dict[str, Any] = super().run(tmp, variables)
+        in_role = _IN_ROLE in variables
+        try:
+            options = self._role_options(variables) if in_role else dict(self._task.args)
+            for name in _NEVER_NULL:
+                if name in options and options[name] is None:
+                    raise InputError(f"{name} is set to null; give it a value or leave it out.")
+            result.update(self._run_module(self.prepare(options, variables), variables))
+        except InputError as error:
+            refusal = build_result(Plan(stopped=str(error)), check_mode=False, max_findings=0)
+            result.update(refusal, failed=True, msg=str(error))
+        if in_role:
+            self._present(result, variables["inventory_hostname"])
+        return result
+
+    def prepare(self, options: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+        """A module's chance to complete its options on the controller."""
+        return options
+
+    def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        options = dict(self._task.args)
+        for option, name in option_variables(self.module, variables).items():
+            try:
+                options[option] = self._templar.template(variables[name])
+            except AnsibleError as error:
+                raise InputError(f"The variable {name} cannot be evaluated: {printable(error.message, 200)}") from None
+        return {**inventory_defaults(self.module, options, variables), **options}
+
+    def _run_module(self, options: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        detached = bool(self._task.async_val)
+        playbook = multiprocessing.parent_process()
+        # A task with poll: 0 is meant to outlive its playbook.
+        watched = [] if detached and not self._task.poll else [playbook.pid if playbook else os.getpid()]
+        host = variables["inventory_hostname"]
+        with showing_progress(lambda line: self._display.display(f"{host}: {line}")) as progress_file:
+            added = {CONTROLLER_VARIABLE: describe_controller(*filter(None, watched)), PROGRESS_VARIABLE: progress_file}
+            inherited = self._task.environment or []
+            self._task.environment = [*(inherited if isinstance(inherited, list) else [inherited]), added]
+            try:
+                result: dict[str, Any] = self._execute_module(
+                    f"noleak.cluster.{self.module}", options, task_vars=variables, wrap_async=detached
+                )
+            finally:
+                self._task.environment = inherited
+                if not detached:
+                    self._remove_tmp_path(self._connection._shell.tmpdir)
+        return result
+
+    def _present(self, result: dict[str, Any], host: str) -> None:
+        if "summary" not in result:
+            # Ansible refused the options, or the module did not come back.
+            result["problems"] = [result.get("msg") or "The module returned no result."]
+        elif not self._task.no_log and (result["findings"] or result["unknown"] or not result["problems"]):
+            self._display.display(render(result, result.get("cluster") or host, check_mode=self._task.check_mode))

@@ -1,0 +1,42 @@
+"""Shows what a module is doing once it has run for a while."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ansible import constants
+
+from ..module_utils._core.text import printable
+from ..module_utils._core.times import format_duration
+
+_QUIET_AT_FIRST = 8.0
+_INTERVAL = 10.0
+
+
+@contextlib.contextmanager
+def showing_progress(show: Callable[[str], None]) -> Iterator[str]:
+    """Yields the path of the file in which a module on this machine can say what it is doing."""
+    finished = threading.Event()
+    started = time.monotonic()
+
+    def report(path: Path) -> None:
+        pause = _QUIET_AT_FIRST
+        while not finished.wait(pause):
+            with contextlib.suppress(OSError):
+                activity = printable(path.read_text(errors="replace")) or "still working"
+                show(f"{activity} ({format_duration(time.monotonic() - started)})")
+            pause = _INTERVAL
+
+    with tempfile.NamedTemporaryFile(dir=constants.DEFAULT_LOCAL_TMP, prefix="progress-") as file:
+        reporter = threading.Thread(target=report, args=(Path(file.name),), daemon=True)
+        reporter.start()
+        try:
+            yield file.name
+        finally:
+            finished.set()
+            reporter.join()

@@ -1,0 +1,90 @@
+"""Runs the collection's modules and playbooks as the separate processes that they are in use."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+MODULES = "ansible_collections.noleak.cluster.plugins.modules"
+
+
+class Result(dict):
+    def finding(self, name):
+        (found,) = (finding for finding in self["findings"] if finding["name"] == name)
+        return found
+
+    @property
+    def outcomes(self):
+        """{name: (rule, outcome)} of every finding."""
+        return {finding["name"]: (finding["rule"], finding["outcome"]) for finding in self["findings"]}
+
+    @property
+    def failed(self):
+        return bool(self.get("failed"))
+
+
+def start_module(name, options, env, *, check=False, python=sys.executable):
+    arguments = {"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check}}
+    path = os.pathsep.join(filter(None, [env.get("NOLEAK_TEST_PACKAGES"), str(ROOT / "collections")]))
+    with tempfile.TemporaryFile("w+") as stdin:
+        json.dump(arguments, stdin, default=str)
+        stdin.seek(0)
+        return subprocess.Popen(
+            [python, "-m", f"{MODULES}.{name}"],
+            env={**_with_bytecode(env), "PYTHONPATH": path},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+
+def result_of(process, timeout=180):
+    try:
+        output, errors = process.communicate(timeout=timeout)
+    finally:
+        process.kill()
+    assert not errors, errors
+    result = Result(json.loads(output))
+    assert "unexpected" not in result.get("msg", ""), result["msg"]
+    return result
+
+
+def run_module(name, options, env, **how):
+    """The module's result. NOLEAK_TEST_PACKAGES in `env` puts a folder of other package versions first."""
+    return result_of(start_module(name, options, env, **how))
+
+
+def playbook_command(*arguments, variables=None):
+    extra = ["--extra-vars", json.dumps(variables, default=str)] if variables else []
+    return [str(BIN / "ansible-playbook"), *map(str, arguments), *extra]
+
+
+def playbook_env(env):
+    """`env`, less the caller's own Ansible settings."""
+    kept = {key: value for key, value in _with_bytecode(env).items() if key != "PYTHONPATH"}
+    kept = {key: value for key, value in kept.items() if not key.startswith("ANSIBLE_")}
+    return {**kept, "ANSIBLE_NOCOLOR": "1", "LC_ALL": "C.UTF-8"}
+
+
+def run_playbook(*arguments, env, variables=None, cwd=ROOT):
+    """A finished process, with all of its output in `stdout`."""
+    return subprocess.run(
+        playbook_command(*arguments, variables=variables),
+        env=playbook_env(env),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+
+
+def _with_bytecode(env):
+    return {key: value for key, value in env.items() if key != "PYTHONDONTWRITEBYTECODE"}
