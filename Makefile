@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
 
-.PHONY: setup test lint demo lab bench
+.PHONY: setup test lint demo lab bench role-specs
 
 setup: .venv/ready
 
@@ -32,3 +32,6 @@ lab: setup
 
 bench: setup
 	.venv/bin/python -m benchmarks $(ARGS)
+
+role-specs: setup
+	.venv/bin/python -m support.role_specs

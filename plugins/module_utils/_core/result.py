@@ -54,13 +54,16 @@ def _devices_freed_by(findings: Sequence[Finding]) -> dict[str, int]:
 
 def _problems(plan: Plan) -> list[str]:
     """Why the task fails, a sentence each."""
-    problems = [plan.stopped] if plan.stopped else []
+    problems = []
     first_of_each_error = {unknown.error: unknown for unknown in reversed(plan.unknown)}
     problems += [f"Could not read {u.what}: {u.error}" for u in reversed(first_of_each_error.values())]
-    explained = (Outcome.BLOCKED, Outcome.INTERRUPTED) if problems else ()
+    explained = (Outcome.BLOCKED, Outcome.INTERRUPTED) if plan.stopped or plan.unknown else ()
     for finding in plan.with_outcome(*(outcome for outcome in _UNRESOLVED if outcome not in explained)):
         verb = finding.action.name.replace("_", " ") if finding.action else "resolve"
         problems.append(f"Failed to {verb} {finding.subject}: {finding.detail}")
+    if plan.stopped:
+        # A timeout alone would not say what was in the way.
+        problems[:1] = [" ".join([plan.stopped, *problems[:1]])]
     if len(problems) > _MOST_NOTES:
         problems[_MOST_NOTES:] = [f"And {counted(len(problems) - _MOST_NOTES, 'more problem')}."]
     return [printable(problem if problem.endswith((".", "?")) else problem + ".", 1000) for problem in problems]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Union
 
 from .._core.errors import InputError
@@ -45,6 +45,7 @@ class Observer:
         self._settings = settings
         self._rules = rules
         self._needed: dict[Key | Search, None] = {}
+        self._is_current: Callable[[Key | Search], bool] = self._store.has
 
     def observe(self) -> Snapshot:
         scope = self._settings.scope
@@ -65,6 +66,8 @@ class Observer:
         before = self._snapshot(scope)
         basis = list(dict.fromkeys(wanted for finding in findings for wanted in before.basis(finding)))
         self._needed = {}
+        # An owner that is new since the first look is missing from that look's lists, and is not absent.
+        self._is_current = set(basis).__contains__
         self._read(basis)
         self._read_owners(self._present(basis))
         return self._snapshot(scope)
@@ -82,7 +85,7 @@ class Observer:
 
     def _read_missing(self, wanted: Iterable[Key | Search]) -> None:
         listed = list(dict.fromkeys(wanted))
-        self._reader.read(item for item in listed if not self._store.has(item))
+        self._reader.read(item for item in listed if not self._is_current(item))
         self._needed.update(dict.fromkeys(listed))
 
     def _read_namespaces(self, scope: Scope) -> None:
@@ -119,7 +122,7 @@ class Observer:
 
     def _read_unless_forbidden(self, keys: Iterable[Key]) -> None:
         listed = list(dict.fromkeys(keys))
-        self._reader.read(key for key in listed if not self._store.has(key))
+        self._reader.read(key for key in listed if not self._is_current(key))
         for key in listed:
             answer = self._store.get(key)
             if not (isinstance(answer, Unreadable) and answer.forbidden):

@@ -1,0 +1,114 @@
+---
+# Written by `make role-specs`.
+argument_specs:
+  main:
+    short_description: Release what still holds accelerators after its owner has ended
+    description: Each variable sets the option of the same name in M(noleak.cluster.orphan_sweep).
+    options:
+      orphan_sweep_accelerator_resources:
+        type: raw
+        description: Further resource names, or globs, to count as accelerators.
+      orphan_sweep_api_key:
+        type: raw
+        description: A bearer token. Also E(K8S_AUTH_API_KEY).
+      orphan_sweep_assume_alive:
+        type: raw
+        description: Kinds of owner, as C(Kind.group), that are never read and always count as alive.
+      orphan_sweep_ca_cert:
+        type: raw
+        description: The file of the certificate authority. Also E(K8S_AUTH_SSL_CA_CERT).
+      orphan_sweep_client_cert:
+        type: raw
+        description: The file of a client certificate. Also E(K8S_AUTH_CERT_FILE).
+      orphan_sweep_client_key:
+        type: raw
+        description: The file of the client certificate's key. Also E(K8S_AUTH_KEY_FILE).
+      orphan_sweep_cluster_name:
+        type: raw
+        description: The name by which owner marks refer to this cluster. Without it only C(pod:./...)
+          marks are resolved.
+      orphan_sweep_concurrency:
+        type: raw
+        description: How many requests may be under way at once, from 1 to 128.
+      orphan_sweep_context:
+        type: raw
+        description: The kubeconfig's context. Also E(K8S_AUTH_CONTEXT).
+      orphan_sweep_exclude_namespaces:
+        type: raw
+        description: Namespaces to leave alone, as names or shell globs.
+      orphan_sweep_fenced_nodes:
+        type: raw
+        description: The exact names of nodes that you know to be powered off.
+      orphan_sweep_host:
+        type: raw
+        description: The API server's URL. Also E(K8S_AUTH_HOST).
+      orphan_sweep_impersonate_groups:
+        type: raw
+        description: The groups to act as. Also E(K8S_AUTH_IMPERSONATE_GROUPS), joined by commas.
+      orphan_sweep_impersonate_user:
+        type: raw
+        description: The user to act as. Also E(K8S_AUTH_IMPERSONATE_USER).
+      orphan_sweep_in_cluster:
+        type: raw
+        description: Use the service account of the pod that this runs in. It is never used otherwise.
+      orphan_sweep_kubeconfig:
+        type: raw
+        description: A kubeconfig's path, several paths joined by colons, or its content as a dictionary.
+      orphan_sweep_links:
+        type: raw
+        description: Ties pods that have no owner to a parent. They are leaks once it has finished or
+          does not exist.
+      orphan_sweep_max_findings:
+        type: raw
+        description: How many findings the result lists, the largest first. The summary always counts
+          all of them.
+      orphan_sweep_max_fleet_percent:
+        type: raw
+        description: Cap on the share of accelerators in use, or of pods, jobs or instances, that is stopped
+          on absence alone.
+      orphan_sweep_max_owners:
+        type: raw
+        description: Cap on the ended owners whose running work one task may stop. A gang of any size
+          counts once.
+      orphan_sweep_min_age:
+        type: raw
+        description: How long a leak must have been one before it is acted on, by the server's clock.
+      orphan_sweep_namespaces:
+        type: raw
+        description: The namespaces to work in; all of them if left out. An empty list is an error.
+      orphan_sweep_no_proxy:
+        type: raw
+        description: Hosts, domains and networks that are reached directly, joined by commas. Also E(K8S_AUTH_NO_PROXY).
+      orphan_sweep_password:
+        type: raw
+        description: The password for basic authentication. Also E(K8S_AUTH_PASSWORD).
+      orphan_sweep_persist_config:
+        type: raw
+        description: Write an auth provider's refreshed tokens back to the kubeconfig. Also E(K8S_AUTH_PERSIST_CONFIG).
+      orphan_sweep_proxy:
+        type: raw
+        description: The URL of a proxy. Also E(K8S_AUTH_PROXY).
+      orphan_sweep_proxy_headers:
+        type: raw
+        description: Headers for the proxy. Also C(K8S_AUTH_PROXY_HEADERS_<NAME>).
+      orphan_sweep_reap:
+        type: raw
+        description: Suspect rules to act on as well.
+      orphan_sweep_request_timeout:
+        type: raw
+        description: Time limit for one request, and for one run of a credential plugin.
+      orphan_sweep_skip:
+        type: raw
+        description: Rules to turn off.
+      orphan_sweep_target:
+        type: raw
+        description: The system to sweep.
+      orphan_sweep_timeout:
+        type: raw
+        description: Deadline for the whole task, waits and retries included.
+      orphan_sweep_username:
+        type: raw
+        description: The user for basic authentication. Also E(K8S_AUTH_USERNAME).
+      orphan_sweep_validate_certs:
+        type: raw
+        description: Whether to check the server's certificate. Also E(K8S_AUTH_VERIFY_SSL).
