@@ -1,0 +1,1 @@
+"""Side-by-side measurements on a lab cluster; docs/performance.md gives the method."""

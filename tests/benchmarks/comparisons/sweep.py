@@ -1,0 +1,109 @@
+"""A whole `cleanup.yml --check` against kubectl and a bare paged read of the same pods."""
+
+import argparse
+import json
+import re
+import sys
+
+from benchmarks import bare_read, fleet
+from benchmarks.arguments import at_least
+from benchmarks.fleet import Leak
+from benchmarks.measure import Contender, compare, run_once
+from benchmarks.report import MB, print_figures, print_target
+from lab.kube import KubeLab
+from support.running import MODULES, ROOT, playbook_command, playbook_env
+
+TARGET_PODS = 10_000
+MOST_OF_KUBECTL = 0.5
+MOST_MB = 150
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--pods", type=at_least(100), default=TARGET_PODS, help="(default: %(default)s)")
+
+
+def run(options: argparse.Namespace) -> None:
+    with KubeLab(nodes=fleet.nodes_for(options.pods), kubelets="none", controllers=False) as lab:
+        print(f"Planting {options.pods} pods")
+        sweep = Sweep(lab, options.pods, fleet.plant(lab, options.pods))
+        run_once(sweep.playbook_with_diff())
+        print(f"The playbook finds exactly the {len(sweep.leaks)} planted leaks. Mean pod: {_mean_pod_bytes(lab)} B.")
+        figures = compare([sweep.playbook(), sweep.module(), sweep.kubectl(), sweep.bare_read()], options.runs)
+    playbook, _, kubectl, bare = figures
+    print_figures(figures, {"KUBECTL": kubectl, "BARE": bare})
+    print_target("the playbook's time over kubectl's", playbook.median / kubectl.median, MOST_OF_KUBECTL)
+    print_target("its largest process", playbook.peak.largest_process / MB, MOST_MB, " MB")
+    print_target("its whole process tree", playbook.peak.whole_tree / MB, MOST_MB, " MB")
+    if options.pods != TARGET_PODS:
+        print(f"The targets are meant for {TARGET_PODS} pods.")
+
+
+class Sweep:
+    """The contenders, each with a check of its answer."""
+
+    def __init__(self, lab: KubeLab, pods: int, leaks: set[Leak]) -> None:
+        self.lab, self.pods, self.leaks = lab, pods, leaks
+        self.env = playbook_env(lab.env())
+        # The leaks are new, and may have more owners than the default cap allows.
+        self.options = {"min_age": 0, "max_owners": pods}
+
+    def playbook(self) -> Contender:
+        def fault_in(output: str) -> str | None:
+            expected = f"\n{len(self.leaks)} leaks, 0 suspects: {len(self.leaks)} planned."
+            return None if expected in output else f"expected {expected.strip()!r} in:\n{output[-2000:]}"
+
+        return Contender("cleanup.yml --check", self._playbook_command(), self.env, fault_in)
+
+    def playbook_with_diff(self) -> Contender:
+        """The table shows only the first findings; the diff can name them all."""
+
+        def fault_in(output: str) -> str | None:
+            planned = re.findall(r"^- \w+ (\S+)/(\S+) \(\w+, (\w+)\)$", output, re.MULTILINE)
+            return self._difference({Leak(*row) for row in planned})
+
+        command = self._playbook_command("--diff", max_findings=self.pods)
+        return Contender("cleanup.yml --check --diff", command, self.env, fault_in)
+
+    def module(self) -> Contender:
+        def fault_in(output: str) -> str | None:
+            findings = json.loads(output)["findings"]
+            return self._difference({Leak(each["namespace"], each["name"], each["rule"]) for each in findings})
+
+        arguments = {**self.options, "max_findings": self.pods, "_ansible_check_mode": True}
+        return Contender(
+            "orphan_sweep alone",
+            [sys.executable, "-m", f"{MODULES}.orphan_sweep"],
+            {**self.env, "PYTHONPATH": str(ROOT / "collections")},
+            fault_in,
+            stdin=json.dumps({"ANSIBLE_MODULE_ARGS": arguments}),
+        )
+
+    def kubectl(self) -> Contender:
+        command = [self.lab.bin / "kubectl", "get", "pods", "-A", "-o", "json"]
+        # Parsing this much output would take longer than the other runs; only pods have a QoS class.
+        return Contender(
+            "kubectl get pods -A -o json", command, self.env, lambda output: self._miscount(output.count('"qosClass"'))
+        )
+
+    def bare_read(self) -> Contender:
+        command = [sys.executable, "-P", bare_read.__file__, self.lab.server, self.lab.ca_file]
+        env = {**self.env, "LAB_TOKEN": self.lab.token}
+        return Contender("bare paged read", command, env, lambda output: self._miscount(int(output)))
+
+    def _playbook_command(self, *arguments: str, **options: object) -> list[str]:
+        variables = {f"noleak_{name}": value for name, value in {**self.options, **options}.items()}
+        return playbook_command("cleanup.yml", "--check", *arguments, variables=variables)
+
+    def _difference(self, found: set[Leak]) -> str | None:
+        if found == self.leaks:
+            return None
+        missed, extra = sorted(self.leaks - found), sorted(found - self.leaks)
+        return f"missed {len(missed)} leaks {missed[:3]} and found {len(extra)} that were not planted {extra[:3]}"
+
+    def _miscount(self, count: int) -> str | None:
+        return None if count == self.pods else f"read {count} pods of {self.pods}"
+
+
+def _mean_pod_bytes(lab: KubeLab) -> int:
+    sample = lab.api.request("GET", "/api/v1/pods?limit=500")["items"]
+    return len(json.dumps(sample, separators=(",", ":"))) // len(sample)
