@@ -1,0 +1,100 @@
+"""The demo's steps. Each prints what it sees, and those that check return what went wrong."""
+
+import re
+import shlex
+import subprocess
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+
+from demo.cluster import fingerprint, gpus_held
+from demo.stories import STORIES
+from demo.story import Story
+from lab import linux
+from lab.kube import KubeLab
+from support.running import ROOT, playbook_command, playbook_env
+
+
+def heading(text: str) -> None:
+    print(f"\n== {text}\n")
+
+
+def show(lab: KubeLab) -> list[str]:
+    heading("Planting leaks beside live work")
+    stories = plant(lab)
+    before = gpus_held(lab.api)
+    print(f"\nGPUs held: {before}. The leaks are seconds old, so min_age is set to 0 in place of 5m.")
+
+    heading("Cleaning up")
+    first = clean_up(lab, stories)
+    faults = [f"the playbook exited with {first.returncode}"] if first.returncode else []
+
+    heading("Reading back from the cluster")
+    faults += read_back(stories, first.stdout)
+    after, leaked = gpus_held(lab.api), sum(each.gpus for story in stories for each in story.freed)
+    print(f"GPUs held: {before} before, {after} after, {before - after} freed.")
+    if before - after != leaked:
+        faults.append(f"{leaked} GPUs had leaked, but {before - after} were freed")
+
+    heading("Cleaning up again")
+    return faults + clean_up_again(lab, stories)
+
+
+def plant(lab: KubeLab) -> list[Story]:
+    with ThreadPoolExecutor(len(STORIES)) as pool:
+        stories = list(pool.map(lambda module: module.plant(lab), STORIES))
+    for story in stories:
+        print(f"- {story.title}")
+    return stories
+
+
+def clean_up(lab: KubeLab, stories: list[Story]) -> subprocess.CompletedProcess:
+    """Run the playbook, and show its output as it comes."""
+    variables = defaultdict(list)
+    for story in stories:
+        for name, values in story.variables.items():
+            variables[name] += values
+    command = playbook_command("cleanup.yml", "-e", "noleak_min_age=0", variables=variables)
+    print(f"$ ansible-playbook {shlex.join(command[1:])}")
+    output = ""
+    with subprocess.Popen(
+        command,
+        env=playbook_env(lab.env()),
+        cwd=ROOT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=linux.die_with_parent,
+    ) as playbook:
+        for line in playbook.stdout:
+            print(line, end="")
+            output += line
+    return subprocess.CompletedProcess(command, playbook.returncode, output)
+
+
+def read_back(stories: list[Story], playbook_output: str) -> list[str]:
+    faults = []
+    width = max(len(each.name) for story in stories for each in (*story.freed, *story.spared))
+    for story in stories:
+        print(story.title)
+        for fate, expectations in (("freed", story.freed), ("spared", story.spared)):
+            for each in expectations:
+                state, why, as_expected = each.read_back(playbook_output)
+                print(f"  {fate if as_expected else 'WRONG':6}  {each.name:{width}}  {each.gpus} GPU  {state:7}  {why}")
+                if not as_expected:
+                    faults.append(f"{each.name} is {state}; {why}")
+        print()
+    return faults
+
+
+def clean_up_again(lab: KubeLab, stories: list[Story]) -> list[str]:
+    before = fingerprint(lab.api)
+    second = clean_up(lab, stories)
+    if second.returncode:
+        return [f"the second run exited with {second.returncode}"]
+    if set(re.findall(r" changed=(\d+) ", second.stdout)) != {"0"}:
+        return ["the second run reported a change"]
+    if fingerprint(lab.api) != before:
+        return ["the second run changed the cluster"]
+    print(f"The second run changed nothing. GPUs held: {gpus_held(lab.api)}.")
+    return []

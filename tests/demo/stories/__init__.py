@@ -1,0 +1,5 @@
+"""One module a story. Its `plant(lab)` returns a Story once the cluster has settled, and may run beside the others."""
+
+from demo.stories import broken_image, deleted_driver, expired_notebook, failed_job, finished_ci_run, keep_mark
+
+STORIES = [failed_job, deleted_driver, expired_notebook, finished_ci_run, keep_mark, broken_image]
