@@ -21,7 +21,10 @@ from .packages import require
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _RENEW_BEFORE_EXPIRY = 30
+# Credentials that are refused, or a plugin that fails, must not start a login for every request.
+_PAUSE_BETWEEN_LOGINS = 10
 _LOGIN_KEYS = ("token", "tokenFile", "username", "password", "exec", "auth-provider")
+_CERTIFICATE_KEYS = ("client-certificate", "client-certificate-data", "client-key", "client-key-data")
 
 
 class Session(NamedTuple):
@@ -37,6 +40,8 @@ class Credentials:
         self._scratch_folder = scratch_folder
         self._context = _choose_context(options)
         self._lock = threading.Lock()
+        self._next_login = 0.0
+        self._login_failure: InputError | None = None
         self.context_name = self._context.name
         self.url = self._context.cluster["server"]
         address = urlsplit(self.url)
@@ -52,13 +57,19 @@ class Credentials:
         return self._session
 
     def renew(self, stale: Session) -> bool:
-        """Replace `stale`, once for all the threads that ask. False if these credentials never change."""
+        """Replace `stale`, once for all the threads that ask. False if there is nothing newer to try."""
         if not self._context.user.keys() & {"exec", "tokenFile", "auth-provider"}:
             return False
         with self._lock:
-            if self._session is stale:
-                self._session = self._log_in()
-        return True
+            if self._session is stale and time.monotonic() >= self._next_login:
+                try:
+                    self._session, self._login_failure = self._log_in(), None
+                except InputError as error:
+                    self._login_failure = error
+                self._next_login = time.monotonic() + _PAUSE_BETWEEN_LOGINS
+            if self._login_failure:
+                raise self._login_failure
+            return self._session is not stale
 
     def _log_in(self) -> Session:
         user, renew_at = dict(self._context.user), float("inf")
@@ -204,4 +215,6 @@ def _override(context: Context, options: Mapping[str, Any]) -> None:
     elif options.get("username") and options.get("password"):
         login = {"username": options["username"], "password": options["password"]}
     if login:
-        context.user = {**{key: value for key, value in context.user.items() if key not in _LOGIN_KEYS}, **login}
+        # The server prefers a certificate to a token, so the kubeconfig's would decide who acts.
+        replaced = _LOGIN_KEYS if options.get("client_cert") else _LOGIN_KEYS + _CERTIFICATE_KEYS
+        context.user = {**{key: value for key, value in context.user.items() if key not in replaced}, **login}

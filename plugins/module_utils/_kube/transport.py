@@ -120,15 +120,16 @@ class Transport:
                 return
 
     def _read(self, url: str, accept: str, fetch: Callable[[str], bytes] | None = None) -> Json:
-        attempt = 0
+        attempt = failures = 0
         while True:
             try:
                 return self._parse(fetch(url) if fetch else self._exchange("GET", url, {"Accept": accept}))
             except ApiError as error:
                 attempt += 1
+                # Being asked to slow down is no reason to give up; the deadline ends that.
+                failures += error.status != 429
                 pause = max(error.retry_after, backoff(attempt))
-                gives_up = attempt >= _READ_ATTEMPTS and error.status != 429
-                if not error.retryable or gives_up or pause >= self._deadline.remaining:
+                if not error.retryable or failures >= _READ_ATTEMPTS or pause >= self._deadline.remaining:
                     raise
                 self._deadline.sleep(pause)
 
@@ -182,6 +183,10 @@ class Transport:
             cause = _root_cause(error)
             if "CERTIFICATE_VERIFY_FAILED" in cause:
                 raise _Hopeless(f"the certificate of {server} is not trusted ({cause}); set ca_cert") from None
+            if "Tunnel connection failed: 407" in cause:
+                raise _Hopeless(
+                    f"the proxy to {server} wants a valid name and password; put them in proxy or proxy_headers"
+                ) from None
             via = " through the proxy" if isinstance(error, self._urllib3.exceptions.ProxyError) else ""
             raise ApiError(
                 f"the connection to {server}{via} failed ({cause}); check the address and the network"
@@ -195,7 +200,8 @@ class Transport:
         status, said = response.status, printable(body.get("message") or response.reason, 400)
         retry_after = self._retry_after(response.headers)
         if status == 429:
-            self._quiet_until = time.monotonic() + min(retry_after, self._deadline.remaining / 2)
+            quiet_until = time.monotonic() + min(retry_after, self._deadline.remaining / 2)
+            self._quiet_until = max(self._quiet_until, quiet_until)
         if status == 401:
             message = f"{self._credentials.server} rejected the credentials, which are expired or wrong; log in again"
         elif status == 403:
