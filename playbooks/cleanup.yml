@@ -5,7 +5,9 @@
   connection: local
   gather_facts: false
   become: false
+  # An inventory's connection variables win over the keywords above, but not over these.
   vars:
+    ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     ansible_pipelining: true

@@ -16,6 +16,7 @@ from ..module_utils._core.plan import Plan
 from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._core.result import build_result
 from ..module_utils._core.text import printable
+from ._inventory import refuse_unusable_inventory
 from ._progress import showing_progress
 from ._table import render
 from ._variables import inventory_defaults, option_variables
@@ -54,6 +55,7 @@ class NoleakAction(ActionBase):
         return options
 
     def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        refuse_unusable_inventory(variables.get("ansible_inventory_sources") or (), self._task.get_variable_manager())
         options = dict(self._task.args)
         for option, name in option_variables(self.module, variables).items():
             try:

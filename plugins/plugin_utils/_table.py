@@ -41,7 +41,7 @@ def _row(finding: Mapping[str, Any]) -> tuple[str, ...]:
         "?" if age is None else ("" if finding["since_exact"] else "<=") + format_duration(age),
         printable(held),
         finding["outcome"],
-        printable("; ".join(filter(None, (finding["evidence"], finding["detail"]))), 250),
+        "; ".join(printable(text, 200) for text in (finding["evidence"], finding["detail"]) if text),
     )
 
 

@@ -7,7 +7,6 @@ and a scope that vanishes that way would widen the sweep.
 from __future__ import annotations
 
 import difflib
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +15,6 @@ from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 
 CLUSTERS = "kubernetes_clusters"
-_DEFAULT_INVENTORY = "/etc/ansible/hosts"
 # The options that `noleak_<option>` sets for every role that has them.
 SHARED = frozenset({*TASK, *GUARDS, *SCOPE, *KUBERNETES, "links"})
 _PLAYBOOK_VARIABLES = ("noleak_report_dir",)
@@ -35,9 +33,6 @@ def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
 
 def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
     """What the inventory implies, after checking that it cannot point the sweep at the wrong cluster."""
-    for source in variables.get("ansible_inventory_sources") or ():
-        if "," not in source and source != _DEFAULT_INVENTORY and not os.path.exists(source):
-            raise InputError(f"The inventory {source} does not exist; check its path.")
     clusters, host = variables.get("groups", {}).get(CLUSTERS, ()), variables["inventory_hostname"]
     if host not in clusters or "kubeconfig" not in SPECS[role]:
         return {}

@@ -1,0 +1,32 @@
+"""Ansible only warns about an inventory that it cannot use, and the current context would be swept in its place."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from ..module_utils._core.errors import InputError
+
+_DEFAULT_INVENTORY = "/etc/ansible/hosts"
+
+
+def refuse_unusable_inventory(sources: Iterable[str], variable_manager: Any) -> None:
+    parsed = _parsed_sources(variable_manager)
+    for source in sources:
+        if os.path.exists(source):
+            path = os.path.realpath(source)
+            if parsed is not None and not any(os.path.commonpath([path, each]) == path for each in parsed):
+                if not os.path.isdir(path) or os.listdir(path):
+                    raise InputError(f"The inventory {source} cannot be parsed; check it with ansible-inventory.")
+        elif "," not in source and source != _DEFAULT_INVENTORY:
+            raise InputError(f"The inventory {source} does not exist; check its path.")
+
+
+def _parsed_sources(variable_manager: Any) -> list[str] | None:
+    """The files that were parsed and their folders, or None if this Ansible does not tell: it has no public way."""
+    try:
+        sources = variable_manager._inventory._inventory.processed_sources
+    except AttributeError:
+        return None
+    return [os.path.realpath(path) for source in sources if source for path in (source, os.path.dirname(source))]
