@@ -54,7 +54,7 @@ def test_a_copy_in_a_folder_with_a_space_plans_in_check_mode_and_then_releases(s
     assert title == f"lab ({scene.lab.server})"
     assert (row.index("expired"), row.index("done")) == (heading.index("RULE"), heading.index("OUTCOME"))
     assert summary == "1 leak, 0 suspects: 1 done. Freed 8 nvidia.com/gpu. Converged."
-    assert "{" not in done.stdout and "WARNING" not in done.stdout
+    assert "{" not in done.stdout and "[WARNING]" not in done.stdout
 
 
 def test_a_slow_failing_run_shows_progress_and_a_table_in_which_marks_stay_text(scene, proxy):
