@@ -170,6 +170,15 @@ options:
     description: How many requests may be under way at once, from 1 to 128.
     type: int
     default: 16
+  accelerator_resources:
+    description: Further resource names or DRA drivers, or globs for them, to count as accelerators.
+    type: list
+    elements: str
+    default: []
+"""
+
+    FENCING = r"""
+options:
   fenced_nodes:
     description:
       - The exact names of nodes that you know to be powered off.
@@ -177,9 +186,61 @@ options:
     type: list
     elements: str
     default: []
-  accelerator_resources:
-    description: Further resource names, or globs, to count as accelerators.
+"""
+
+    WORKLOADS = r"""
+options:
+  gang_label:
+    description: The label whose value is the id of a gang.
+    type: str
+    default: scheduling.x-k8s.io/gang-id
+  leader:
+    description: A shell glob for the leader's name, where no member has the label C(noleak.cluster/role=leader).
+    type: str
+    default: "*-orch"
+  workload_kinds:
+    description:
+      - Further kinds of workload. One that is built in is replaced.
+      - The expressions are JMESPath, and are evaluated on the object.
     type: list
-    elements: str
+    elements: dict
     default: []
+    suboptions:
+      kind:
+        description: The kind, as C(Kind.group). Its version comes from discovery.
+        type: str
+        required: true
+      ended:
+        description: True once the object has ended for good. Leave it out for a kind that never ends.
+        type: str
+      ended_at:
+        description: The RFC 3339 time at which it ended.
+        type: str
+      state:
+        description: The word for how it ended, for the evidence.
+        type: str
+      keeps_workers:
+        description: True if the object's own policy keeps its workers after it has ended.
+        type: str
+      keeps_workers_for:
+        description: The seconds for which it keeps them. A number here wins over C(keeps_workers).
+        type: str
+      suspend:
+        description: A merge patch of the C(spec) that suspends it.
+        type: dict
+      launcher:
+        description: Whether it only starts other workloads, and does not replace one that is deleted.
+        type: bool
+      borrows:
+        description: A workload that it uses without owning it, and that is then never touched.
+        type: dict
+        suboptions:
+          kind:
+            description: That workload's kind, as C(Kind.group).
+            type: str
+            required: true
+          name:
+            description: The expression that gives its name.
+            type: str
+            required: true
 """

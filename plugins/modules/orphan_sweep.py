@@ -19,7 +19,13 @@ extends_documentation_fragment:
   - noleak.cluster.common.guards
   - noleak.cluster.common.scope
   - noleak.cluster.common.kubernetes
+  - noleak.cluster.common.fencing
+  - noleak.cluster.common.workloads
 options:
+  gangs:
+    description: Also find gangs as M(noleak.cluster.gang_teardown) does, in the same read and under the same caps.
+    type: bool
+    default: false
   target:
     description: The system to sweep.
     type: str
@@ -131,12 +137,13 @@ cluster:
 from ..module_utils._ansible.kubernetes import sweep_cluster
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.plan import Plan
-from ..module_utils._kube.rules.catalog import SWEEP_RULES
+from ..module_utils._kube.rules.catalog import GANG_RULES, SWEEP_RULES
 from ..module_utils._kube.settings import Settings
 
 
 def sweep(task: Task) -> Plan:
-    return sweep_cluster(task, SWEEP_RULES, Settings.parse(task.options))
+    rules = (*GANG_RULES, *SWEEP_RULES) if task.options["gangs"] else SWEEP_RULES
+    return sweep_cluster(task, rules, Settings.parse(task.options))
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ class Scene:
             until(lambda: self.api.get({**account, "metadata": {"namespace": self.namespace, "name": "default"}}))
 
     def pod(self, name, **options):
-        if not self.lab.controllers:
+        if self.lab.kubelets == "none":
             # With no kubelet to confirm a deletion, only a grace period of 0 lets one finish.
             options = {"node": "gpu-1", "grace": 0, **options}
         return self.api.create(objects.pod(self.namespace, name, **options))

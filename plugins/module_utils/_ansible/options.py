@@ -8,6 +8,7 @@ from typing import Any
 from .._core.errors import InputError
 from .._core.policy import Policy
 from .._core.times import parse_duration
+from .._kube.marks import GANG_LABEL, LEADER_PATTERN
 
 Spec = dict[str, dict[str, Any]]
 
@@ -63,8 +64,30 @@ KUBERNETES: Spec = {
     "impersonate_groups": names(),
     "request_timeout": {"type": "raw", "default": "60s"},
     "concurrency": {"type": "int", "default": 16},
-    "fenced_nodes": {**names(), "default": []},
     "accelerator_resources": {**names(), "default": []},
+}
+
+
+FENCING: Spec = {"fenced_nodes": {**names(), "default": []}}
+
+WORKLOADS: Spec = {
+    "gang_label": {"type": "str", "default": GANG_LABEL},
+    "leader": {"type": "str", "default": LEADER_PATTERN},
+    "workload_kinds": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {
+            "kind": {"type": "str", "required": True},
+            **{name: {"type": "str"} for name in ("ended", "ended_at", "state", "keeps_workers", "keeps_workers_for")},
+            "suspend": {"type": "dict"},
+            "launcher": {"type": "bool"},
+            "borrows": {
+                "type": "dict",
+                "options": {name: {"type": "str", "required": True} for name in ("kind", "name")},
+            },
+        },
+    },
 }
 
 

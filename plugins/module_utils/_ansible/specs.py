@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .options import GUARDS, KUBERNETES, SCOPE, TASK, Spec
+from .options import FENCING, GUARDS, KUBERNETES, SCOPE, TASK, WORKLOADS, Spec
 
 _SELECTION: Spec = {"namespace": {"type": "str"}, "label_selector": {"type": "str"}, "name_pattern": {"type": "str"}}
 
@@ -26,7 +26,21 @@ SPECS: dict[str, Spec] = {
         **GUARDS,
         **SCOPE,
         **KUBERNETES,
+        **FENCING,
+        **WORKLOADS,
+        "gangs": {"type": "bool", "default": False},
         "target": {"type": "str", "choices": ["kubernetes"], "default": "kubernetes"},
         "links": {"type": "list", "elements": "dict", "options": _LINK, "default": []},
+    },
+    "gang_teardown": {
+        **TASK,
+        **GUARDS,
+        **SCOPE,
+        **KUBERNETES,
+        **WORKLOADS,
+        "namespace": {"type": "str"},
+        "gang_id": {"type": "raw"},
+        "remove_leader": {"type": "bool", "default": False},
+        "wait": {"type": "bool", "default": True},
     },
 }

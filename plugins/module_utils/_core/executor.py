@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from .deadline import Deadline, backoff
 from .errors import ActionFailed, Interrupted, TimedOut, TryAgain
 from .finding import Finding, Outcome
-from .plan import Plan, judge, make_plan
+from .plan import Plan, ids_ended_by, judge, make_plan
 from .policy import Policy, Rule
 from .progress import announce
 from .system import System
 from .text import counted
+
+T = TypeVar("T")
 
 # No change begins on evidence that is older than this; what is left waits for another look.
 _LOOK_STAYS_FRESH = 5.0
@@ -35,6 +38,25 @@ def converge(
     return plan
 
 
+def insist(change: Callable[[], T], deadline: Deadline) -> T:
+    """Make a change that the operator asked for outright, such as creating an object, retrying what may pass."""
+    attempts = 0
+    while True:
+        deadline.check()
+        try:
+            return change()
+        except TryAgain as setback:
+            attempts += 1
+            if _gives_up(attempts, setback):
+                raise ActionFailed(str(setback)) from None
+            deadline.sleep(max(setback.after, backoff(attempts)))
+
+
+def _gives_up(attempts: int, setback: TryAgain) -> bool:
+    # Being asked to slow down is no reason to give up; the deadline ends that.
+    return attempts >= _MOST_ATTEMPTS and not setback.throttled
+
+
 class _Executor:
     def __init__(self, system: System, rules: Sequence[Rule], policy: Policy, deadline: Deadline, plan: Plan):
         self._system = system
@@ -48,48 +70,53 @@ class _Executor:
         self._attempts: Counter[Finding] = Counter()
         self._fresh_until = 0.0
         self._pause = 0.0
+        self._poll_interval = 0.05
+        self._recorded: set[Finding] = set()
 
     def run(self, wait: bool) -> None:
         try:
             if any(finding.on_absence and not finding.at_once for finding in self._waiting):
                 announce("pausing before a second look at what seems absent")
                 self._pause = min(self._policy.min_age, _ABSENCE_PAUSE, self._deadline.remaining / 4)
-            while self._waiting:
-                self._deadline.sleep(self._pause)
-                self._act_on_a_fresh_look()
-            self._plan.warnings += self._system.record([f for f in self._plan.findings if f.changed])
-            if wait:
-                self._verify()
+            while self._waiting or (wait and self._acted):
+                unresolved = ids_ended_by([*self._waiting, *self._acted])
+                if ready := [finding for finding in self._waiting if not finding.after & unresolved]:
+                    self._deadline.sleep(self._pause)
+                    self._act_on_a_fresh_look(ready)
+                else:
+                    self._record()
+                    self._read_back()
+            self._record()
             for finding in self._acted:
                 finding.settle(Outcome.PLANNED, "requested, and not waited for")
         except Interrupted as interruption:
             self._account_for_the_rest(interruption)
 
-    def _act_on_a_fresh_look(self) -> None:
-        announce(f"releasing {counted(len(self._waiting), 'finding')}, {len(self._acted)} released so far")
+    def _act_on_a_fresh_look(self, ready: list[Finding]) -> None:
+        announce(f"releasing {counted(len(ready), 'finding')}, {len(self._acted)} released so far")
         started = time.monotonic()
-        confirmed = self._confirm()
+        confirmed = self._confirm(ready)
         # A slow look must still leave time to act on it.
         self._fresh_until = time.monotonic() + max(_LOOK_STAYS_FRESH, time.monotonic() - started)
         self._pause = 0.0
         self._deadline.map(self._act, self._system.batches(confirmed), self._policy.concurrency)
-        self._waiting = [f for f in confirmed if f.outcome is Outcome.PLANNED and f not in self._acted]
+        self._waiting = [f for f in self._waiting if f.outcome is Outcome.PLANNED and f not in self._acted]
 
-    def _confirm(self) -> list[Finding]:
-        """Those of the waiting findings that the rules and guards arrive at once more."""
-        view = self._system.look_again(self._waiting)
+    def _confirm(self, ready: list[Finding]) -> list[Finding]:
+        """Those of the findings that the rules and guards arrive at once more."""
+        view = self._system.look_again(ready)
         again = judge(view, self._rules, self._policy)
         self._plan.unknown += [unknown for unknown in again.unknown if unknown not in self._plan.unknown]
         fresh_by_id = {finding.subject.id: finding for finding in again.findings}
         confirmed = []
-        for finding in self._waiting:
+        for finding in ready:
             fresh = fresh_by_id.get(finding.subject.id)
             if view.is_under_way(finding):
                 finding.changed = finding in self._maybe_acted
                 self._acted[finding] = ""
             elif doubt := view.doubt(finding):
                 finding.settle(Outcome.BLOCKED, doubt)
-            elif fresh is None or fresh.action is None:
+            elif fresh is None or fresh.action is None or fresh.after:
                 finding.settle(Outcome.KEPT, "no longer true at the second look")
             elif fresh.outcome is not Outcome.PLANNED:
                 finding.settle(fresh.outcome, fresh.detail)
@@ -124,24 +151,26 @@ class _Executor:
             self._fresh_until = 0.0
         for finding in batch:
             self._attempts[finding] += 1
-            # Being asked to slow down is no reason to give up; the deadline ends that.
-            gives_up = self._attempts[finding] >= _MOST_ATTEMPTS and not setback.throttled
+            gives_up = _gives_up(self._attempts[finding], setback)
             finding.settle(Outcome.FAILED if gives_up else Outcome.PLANNED, str(setback))
             self._pause = max(self._pause, setback.after, backoff(self._attempts[finding]))
 
-    def _verify(self) -> None:
-        pause = 0.05
-        while self._acted:
-            announce(f"waiting for {counted(len(self._acted), 'finding')} to go")
-            started = time.monotonic()
-            remaining = self._system.remaining(list(self._acted))
-            for finding in self._acted.keys() - remaining.keys():
-                finding.settle(Outcome.DONE, "" if finding.changed else "was already going")
-            self._acted = dict(remaining)
-            if remaining:
-                # Polling a large system takes at most half of the time.
-                self._deadline.sleep(max(pause, time.monotonic() - started))
-                pause = min(pause * 1.5, 2.0)
+    def _record(self) -> None:
+        changed = [finding for finding in self._plan.findings if finding.changed and finding not in self._recorded]
+        self._recorded.update(changed)
+        self._plan.warnings += self._system.record(changed)
+
+    def _read_back(self) -> None:
+        announce(f"waiting for {counted(len(self._acted), 'finding')} to go")
+        started = time.monotonic()
+        remaining = self._system.remaining(list(self._acted))
+        for finding in self._acted.keys() - remaining.keys():
+            finding.settle(Outcome.DONE, "" if finding.changed else "was already going")
+        self._acted = dict(remaining)
+        if remaining:
+            # Polling a large system takes at most half of the time.
+            self._deadline.sleep(max(self._poll_interval, time.monotonic() - started))
+            self._poll_interval = min(self._poll_interval * 1.5, 2.0)
 
     def _account_for_the_rest(self, interruption: Interrupted) -> None:
         self._plan.stopped = str(interruption)

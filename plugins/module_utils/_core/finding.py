@@ -72,6 +72,8 @@ class Finding:
     # The operator named it, so it needs no `reap`; `at_once` also waives `min_age`.
     requested: bool = False
     at_once: bool = False
+    # The ids of what must be gone first. Unless the plan removes all of them, this is no finding yet.
+    after: frozenset[str] = frozenset()
     # What else the evidence rests on, to be read again before acting.
     witnesses: tuple[Any, ...] = ()
 

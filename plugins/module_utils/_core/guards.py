@@ -20,7 +20,7 @@ def guard(finding: Finding, view: View, policy: Policy) -> Protection | None:
     if finding.action is None or not wanted:
         if protection and protection.outcome is Outcome.KEPT:
             return protection
-        return Protection(Outcome.REPORTED, finding.detail)
+        return Protection(Outcome.BLOCKED if finding.requested else Outcome.REPORTED, finding.detail)
     return protection or _youth(finding, view.now, policy.min_age)
 
 

@@ -51,11 +51,19 @@ def _weight(finding: Finding) -> tuple[bool, bool]:
     return finding.outcome is Outcome.PLANNED, finding.verdict is Verdict.LEAK
 
 
+def ids_ended_by(findings: Iterable[Finding]) -> set[str]:
+    return {ended for finding in findings for ended in (finding.subject.id, *finding.stops)}
+
+
 def make_plan(view: View, rules: Iterable[Rule], policy: Policy) -> Plan:
     plan = judge(view, rules, policy)
+    going = ids_ended_by(f for f in plan.with_outcome(Outcome.PLANNED) if not f.after)
     # What merely is suspect needs no row of its own when it goes with something larger.
-    going = {work for finding in plan.with_outcome(Outcome.PLANNED) for work in finding.stops}
-    plan.findings = [f for f in plan.findings if f.outcome is not Outcome.REPORTED or f.subject.id not in going]
+    plan.findings = [
+        finding
+        for finding in plan.findings
+        if finding.after <= going and not (finding.outcome is Outcome.REPORTED and finding.subject.id in going)
+    ]
     plan.findings.sort(key=lambda finding: (-sum(finding.accelerators.values()), -len(finding.stops), finding.subject))
 
     planned = plan.with_outcome(Outcome.PLANNED)

@@ -20,6 +20,13 @@ BUILT_IN = (
     "habana.ai/gaudi",
     "gpu.intel.com/i915",
     "gpu.intel.com/xe",
+    # DRA drivers.
+    "gpu.nvidia.com",
+    "gpu.amd.com",
+    "gpu.intel.com",
+    "gaudi.intel.com",
+    "tpu.google.com",
+    "neuron.aws.com",
 )
 _QUANTITY = re.compile(r"([0-9]+(?:\.[0-9]+)?(?:[eE][0-9]{1,2})?)(m|k|M|G|Ki|Mi|Gi)?")
 _SCALE = {None: 1, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
@@ -27,8 +34,10 @@ _SCALE = {None: 1, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "Ki": 2**10, "Mi": 2
 
 class Accelerators:
     def __init__(self, extra_patterns: Sequence[str] = ()):
-        if not all("/" in pattern for pattern in extra_patterns):
-            raise InputError("Each of accelerator_resources must be a resource name or glob such as example.com/npu*.")
+        if not all("." in pattern for pattern in extra_patterns):
+            raise InputError(
+                "Each of accelerator_resources must be a resource, a DRA driver or a glob such as example.com/npu*."
+            )
         self._patterns = (*BUILT_IN, *extra_patterns)
         self._is_accelerator: dict[str, bool] = {}
 

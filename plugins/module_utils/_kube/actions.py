@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from .._core.finding import Action
 from .resources import Pod, Resource
 from .transport import Json
+from .writes import Request
 
-
-class Request(NamedTuple):
-    method: str
-    body: Json
-    content_type: str = "application/json"
+KUEUE_IN_USE = "kueue.x-k8s.io/resource-in-use"
 
 
 @dataclass
@@ -24,6 +20,10 @@ class Change(Action):
 
     def request(self) -> Request:
         raise NotImplementedError
+
+    def follow_up(self, reply: Json) -> Request | None:
+        """The second request, for a change that takes two."""
+        return None
 
     def is_requested(self, current: Resource) -> bool:
         """Whether `current`, the target as it is now, shows that the change has been asked for."""
@@ -47,7 +47,9 @@ class Delete(Change):
     name = "delete"
 
     def request(self) -> Request:
-        return Request("DELETE", {"preconditions": self._identity(), "propagationPolicy": "Background"})
+        # A workload that stays until its pods are gone shows the next run what a killed one had begun.
+        policy = "Foreground" if self.pods and not isinstance(self.target, Pod) else "Background"
+        return Request("DELETE", {"preconditions": self._identity(), "propagationPolicy": policy})
 
     def is_requested(self, current: Resource) -> bool:
         return current.terminating
@@ -77,3 +79,54 @@ class RemoveFinalizers(Change):
         return not current.finalizers
 
     is_complete = is_requested
+
+
+@dataclass
+class Suspend(Change):
+    name = "suspend"
+    patch: Json = field(default_factory=dict)
+
+    def request(self) -> Request:
+        return self._patch(self.patch)
+
+    def is_requested(self, current: Resource) -> bool:
+        return bool(current.facts.get("suspended"))
+
+    def is_complete(self, current: Resource) -> bool:
+        return True
+
+
+@dataclass
+class DeleteWorkload(Delete):
+    """Kueue's finalizer guards a Workload for as long as its job may run, and that job is gone."""
+
+    def request(self) -> Request:
+        if KUEUE_IN_USE not in self.target.finalizers:
+            return super().request()
+        return self._patch({"metadata": {"finalizers": [f for f in self.target.finalizers if f != KUEUE_IN_USE]}})
+
+    def follow_up(self, reply: Json) -> Request | None:
+        if KUEUE_IN_USE not in self.target.finalizers or self.target.terminating:
+            return None
+        return Delete(Resource(*self.target.key[:2], reply)).request()
+
+    def is_requested(self, current: Resource) -> bool:
+        return current.terminating and KUEUE_IN_USE not in current.finalizers
+
+
+@dataclass
+class ReleaseClaim(Change):
+    """Frees the devices and leaves the claim, which its user may need for a later pod."""
+
+    name = "deallocate"
+
+    def request(self) -> Request:
+        return self._patch({"status": dict.fromkeys(("reservedFor", "allocation", "devices"))})._replace(
+            suffix="/status"
+        )
+
+    def is_requested(self, current: Resource) -> bool:
+        return not current.facts["allocated"]
+
+    def is_complete(self, current: Resource) -> bool:
+        return current.version != self.target.version

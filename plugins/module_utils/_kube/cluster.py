@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from .._core.deadline import Deadline
-from .._core.errors import ActionFailed, TryAgain
 from .._core.finding import Finding
 from .._core.policy import Rule
 from .._core.text import counted, some
@@ -20,6 +19,7 @@ from .settings import Settings
 from .snapshot import Snapshot
 from .store import Answer, Gap, Unreadable
 from .transport import ApiError, Transport
+from .writes import attempt
 
 
 class Cluster:
@@ -30,6 +30,7 @@ class Cluster:
         self._settings = settings
         self._deadline = deadline
         self._concurrency = concurrency
+        self._events_left = MOST_EVENTS
         cluster_wide = settings.scope.namespaces is None
         self._reader = Reader(transport, settings.kinds, deadline, concurrency, cluster_wide=cluster_wide)
         self._observer = Observer(self._reader, transport, settings, rules)
@@ -45,25 +46,16 @@ class Cluster:
 
     def apply(self, batch: Sequence[Finding]) -> bool:
         change = _change(batch[0])
-        key, request = change.target.key, change.request()
-        try:
-            path = self._endpoint(key).path(key.namespace, key.name)
-            self._transport.write(request.method, path, request.body, request.content_type)
-        except ApiError as error:
-            if error.proves_absent(key.name):
-                return False
-            if error.status == 409:
-                raise TryAgain("it keeps changing between the last look and the action") from None
-            if error.retryable or error.status == 404:
-                throttled = error.status == 429
-                raise TryAgain(
-                    str(error), after=error.retry_after, throttled=throttled, maybe_applied=not throttled
-                ) from None
-            raise ActionFailed(str(error)) from None
-        return True
+        key = change.target.key
+        path = self._endpoint(key).path(key.namespace, key.name)
+        reply = attempt(self._transport, path, change.request())
+        if reply is not None and (second := change.follow_up(reply)):
+            attempt(self._transport, path, second)
+        return reply is not None
 
     def record(self, findings: Sequence[Finding]) -> list[str]:
-        recorded = findings[:MOST_EVENTS]
+        recorded = findings[: self._events_left]
+        self._events_left -= len(recorded)
         failures: list[str] = []
 
         def post(finding: Finding) -> None:

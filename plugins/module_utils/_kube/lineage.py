@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -20,6 +21,13 @@ from .store import Gap, Store, Unreadable
 _DEEPEST = 50
 
 
+class Retention(NamedTuple):
+    """A finished owner's own wish that its workers stay, for good or until some time."""
+
+    owner: str
+    until: float = math.inf
+
+
 class Ending(NamedTuple):
     """Proof that something has ended."""
 
@@ -27,6 +35,7 @@ class Ending(NamedTuple):
     evidence: str
     since: float | None
     absent: bool = False
+    retention: Retention | None = None
 
     @classmethod
     def of_all(cls, endings: Sequence[Ending]) -> Ending:
@@ -37,6 +46,7 @@ class Ending(NamedTuple):
             some(dict.fromkeys(ending.evidence for ending in endings)),
             latest(*(ending.since for ending in endings)),
             any(ending.absent for ending in endings),
+            _longest(ending.retention for ending in endings),
         )
 
     def covers(self, dependent: Resource) -> bool:
@@ -83,9 +93,11 @@ class Lineage:
 
     def controller(self, resource: Resource) -> Resource | Gap | Unreadable:
         """What would replace `resource`; ABSENT if nothing would."""
-        answer = next((self.resolve(r) for r in resource.references if r.controller), Gap.ABSENT)
-        is_idle = isinstance(answer, Resource) and (answer.ended_as or answer.key[:2] == ("batch", "CronJob"))
-        return Gap.ABSENT if is_idle else answer
+        reference = next((reference for reference in resource.references if reference.controller), None)
+        if reference is None or not self._settings.kinds.replaces(reference.key, resource.key):
+            return Gap.ABSENT
+        answer = self.resolve(reference)
+        return Gap.ABSENT if isinstance(answer, Resource) and answer.ended_as else answer
 
     def ancestor_keys(self, resources: Iterable[Resource]) -> list[Key]:
         """Every owner that is named, at any height, whether or not it exists."""
@@ -128,9 +140,17 @@ class Lineage:
             return Ending(identity or str(key), f"{key} has been replaced by another with its name", since, True)
         return Ending(identity or str(key), f"{key} does not exist", dependent.created, True)
 
+    def has_owners(self, resource: Resource) -> bool:
+        return bool(resource.references) or OWNER in resource.annotations
+
+    def ending_of_owners(self, resource: Resource) -> Ending | None:
+        """Proof that `resource` has owners, and that each of them has itself ended."""
+        branches = self._find_tops(resource) if self.has_owners(resource) else ()
+        return next((branch.ending for branch in branches if branch.top is resource), None)
+
     def abandoned(self, resource: Resource) -> tuple[Abandoned, ...]:
         """The tops of the branch that `resource` hangs in, if every owner above it has ended; else nothing."""
-        if not resource.references and OWNER not in resource.annotations:
+        if not self.has_owners(resource):
             return ()
         if resource.uid not in self._abandoned:
             # Set first, so that a cycle of references counts as alive.
@@ -161,7 +181,7 @@ class Lineage:
         return tuple(higher.values()) or (Abandoned(resource, Ending.of_all(endings)),)
 
     def _prove_ending(self, resource: Resource) -> Ending | None:
-        since = resource.ended_at
+        since, retentions = resource.ended_at, [_retention(resource)]
         for reference in resource.references:
             owner = self.resolve(reference)
             if owner is Gap.ABSENT or self._settings.kinds.never_ends(reference.key):
@@ -170,9 +190,12 @@ class Lineage:
             if above is None:
                 return None
             since = latest(since, above.since)
+            retentions.append(above.retention)
         ended = resource.ended_at
         how_long = f" for {format_duration(self._now - ended)}" if ended is not None and ended <= self._now else ""
-        return Ending(resource.uid, f"{resource} has been {resource.ended_as}{how_long}", since)
+        return Ending(
+            resource.uid, f"{resource} has been {resource.ended_as}{how_long}", since, False, _longest(retentions)
+        )
 
     def _marked_owner(self, resource: Resource) -> Reference | Unresolvable | None:
         text = resource.annotations.get(OWNER)
@@ -198,3 +221,14 @@ class Lineage:
             for reference in resource.references:
                 children[reference.uid].append(resource)
         return children
+
+
+def _retention(owner: Resource) -> Retention | None:
+    seconds = owner.facts.get("keeps_workers_for")
+    if seconds is not None and owner.ended_at is not None:
+        return Retention(str(owner), owner.ended_at + seconds)
+    return Retention(str(owner)) if owner.facts.get("keeps_workers") else None
+
+
+def _longest(retentions: Iterable[Retention | None]) -> Retention | None:
+    return max(filter(None, retentions), key=lambda retention: retention.until, default=None)

@@ -59,6 +59,10 @@ class Observer:
         self._read_owners(self._snapshot(scope).active_pods)
         for rule in self._rules:
             self._read_needs(list(rule.needs(self._snapshot(scope))))
+        so_far = self._snapshot(scope)
+        lendable = so_far.objects(*(kind.borrows for kind in self._settings.kinds.workloads.values() if kind.borrows))
+        self._read_missing(so_far.borrower_searches(lendable))
+        self._read_unless_forbidden(key for pod in so_far.pods if pod.claims for key in so_far.claims_of(pod))
         return self._snapshot(scope)
 
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:

@@ -36,9 +36,11 @@ class Reader:
         """Read all of `wanted` anew."""
         distinct = list(dict.fromkeys(wanted))
         searches = [item for item in distinct if isinstance(item, Search)]
+        just_read: set[Key] = set()
         for search, outcome in zip(searches, self._deadline.map(self._search, searches, self._concurrency)):
             self.store.put_search(search, outcome)
-        keys = [item for item in distinct if isinstance(item, Key)]
+            just_read.update(resource.key for resource in (outcome if isinstance(outcome, list) else ()))
+        keys = [item for item in distinct if isinstance(item, Key) and item not in just_read]
         for key, answer in self._look_up(self._possibly_changed(keys), metadata_only=False).items():
             self.store.put(key, answer)
 

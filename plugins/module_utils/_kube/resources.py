@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .._core.finding import Subject
 from .._core.times import parse_time
 from .accelerators import Accelerators
-from .marks import ANNOTATIONS_READ
+from .marks import ANNOTATIONS_READ, YUNIKORN_PLACEHOLDER
 from .transport import Json
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -115,7 +115,7 @@ class Waiting(NamedTuple):
 
 
 class Pod(Resource):
-    __slots__ = ("accelerators", "node", "rejection", "runs_containers", "waiting")
+    __slots__ = ("accelerators", "claims", "node", "rejection", "runs_containers", "unschedulable_since", "waiting")
 
     def __init__(self, raw: Json, accelerators: Accelerators):
         super().__init__("", "Pod", raw)
@@ -123,6 +123,11 @@ class Pod(Resource):
         self.node: str = sys.intern(spec.get("nodeName") or "")
         # Requested; see `held`.
         self.accelerators: Mapping[str, int] = accelerators.of_pod(spec) or NOTHING
+        named = (*spec.get("resourceClaims", ()), *status.get("resourceClaimStatuses", ()))
+        self.claims = tuple(claim["resourceClaimName"] for claim in named if claim.get("resourceClaimName"))
+        scheduling = NOTHING if self.node else condition(status, "PodScheduled", "False")
+        is_unschedulable = scheduling.get("reason") == "Unschedulable"
+        self.unschedulable_since = parse_time(scheduling.get("lastTransitionTime")) if is_unschedulable else None
         self.rejection: str | None = None
         self.waiting: Waiting | None = None
         containers = [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]
@@ -134,6 +139,10 @@ class Pod(Resource):
             self.ended_at = _end_of_pod(status, states) or (self.created if self.rejection else None)
         elif any("waiting" in state for state in states):
             self.waiting = _waiting(spec, status, containers, accelerators)
+
+    @property
+    def is_placeholder(self) -> bool:
+        return any(self.annotations.get(name) == "true" for name in YUNIKORN_PLACEHOLDER)
 
     @property
     def held(self) -> Mapping[str, int]:
@@ -164,7 +173,11 @@ def _waiting(
     spec: Mapping[str, Any], status: Mapping[str, Any], containers: list[Json], accelerators: Accelerators
 ) -> Waiting | None:
     """Why the pod does no work. A sidecar's trouble does not count while a container with devices runs."""
-    with_devices = {c["name"] for c in spec["containers"] if accelerators.of_container(c)}
+    with_devices = {
+        c["name"]
+        for c in spec["containers"]
+        if accelerators.of_container(c) or c.get("resources", NOTHING).get("claims")
+    }
     if any(c["name"] in with_devices and "running" in (c.get("state") or NOTHING) for c in containers):
         return None
     since = condition(status, "ContainersReady", "False").get("lastTransitionTime")

@@ -12,7 +12,8 @@ from .._core.text import quoted
 from .accelerators import Accelerators
 from .kinds import Kinds
 from .links import Link
-from .selectors import checked, parse_kind
+from .marks import GANG_LABEL, LEADER_PATTERN
+from .selectors import LabelSelector, checked, parse_kind
 
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")
 
@@ -37,6 +38,15 @@ class Scope:
             raise InputError(f'namespaces {cause}, and empty never means "all"; name one or leave the option out.')
         return cls(left, ())
 
+    def narrowed_to(self, namespace: object) -> Scope:
+        """A namespace that the operator names outright is in scope, unless the operator has also ruled it out."""
+        name = checked(namespace, "namespace name", "namespace")
+        if self != Scope() and not self.includes(name):
+            raise InputError(
+                f"namespace is {quoted(name)}, which namespaces or exclude_namespaces rules out; change one."
+            )
+        return Scope((name,), ())
+
     def includes(self, namespace: str) -> bool:
         if self.namespaces is not None:
             return namespace in self.namespaces
@@ -44,9 +54,30 @@ class Scope:
 
 
 @dataclass(frozen=True)
+class GangSettings:
+    label: str
+    leader: str
+    # Every gang, or the one that was named.
+    selector: LabelSelector
+    remove_leader: bool
+
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> GangSettings:
+        label = checked(options.get("gang_label", GANG_LABEL), "label name", "gang_label")
+        selector, gang_id = label, options.get("gang_id")
+        if gang_id is not None:
+            if type(gang_id) not in (str, int):
+                raise InputError(f"gang_id is {quoted(gang_id)}, which is not text; put it in quotes.")
+            selector += "=" + checked(str(gang_id), "label value", "gang_id")
+        leader = checked(options.get("leader", LEADER_PATTERN), "name pattern", "leader")
+        return cls(label, leader, LabelSelector.parse(selector, "gang_id"), bool(options.get("remove_leader")))
+
+
+@dataclass(frozen=True)
 class Settings:
     kinds: Kinds
     scope: Scope
+    gang: GangSettings
     cluster_name: str | None = None
     links: tuple[Link, ...] = ()
     fenced_nodes: frozenset[str] = frozenset()
@@ -63,8 +94,10 @@ class Settings:
             Kinds(
                 Accelerators(listed("accelerator_resources")),
                 [parse_kind(name, "One of assume_alive") for name in listed("assume_alive")],
+                listed("workload_kinds"),
             ),
             Scope.parse(options.get("namespaces"), options.get("exclude_namespaces")),
+            GangSettings.parse(options),
             cluster_name,
             tuple(Link.parse(link, f"links[{index}]") for index, link in enumerate(listed("links"))),
             frozenset(

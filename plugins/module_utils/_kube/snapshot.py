@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from .._core.finding import Finding, Outcome, Unknown
+from .._core.finding import Devices, Finding, Outcome, Unknown
 from .._core.marks import keep_protection
 from .._core.system import Fleet, Protection
 from .._core.times import format_duration
-from .actions import Change, Delete
+from .actions import Change, Delete, Suspend
+from .holders import CLAIM
 from .kinds import POD
 from .lineage import Ending, Lineage
 from .marks import KEEP, MIRROR_POD
 from .resources import Key, Node, Pod, Resource, namespace_key, node_key
 from .settings import Scope, Settings
 from .store import Gap, Search, Store, Unreadable
+
+T = TypeVar("T")
 
 
 class Snapshot:
@@ -27,22 +30,35 @@ class Snapshot:
         self.now = now
         self.unknown = unknown
         self.lineage = Lineage(store, settings, now)
-        self._includes = lru_cache(maxsize=None)(scope.includes)
+        self.includes = lru_cache(maxsize=None)(scope.includes)
+        self._derived: dict[object, Any] = {}
+
+    def derived(self, function: Callable[[Snapshot], T]) -> T:
+        """`function` of this snapshot, computed once for all the rules that share it."""
+        if function not in self._derived:
+            self._derived[function] = function(self)
+        return cast("T", self._derived[function])
+
+    def searches(self, *kinds: tuple[str, str]) -> list[Search]:
+        """The reads that find every object of `kinds` in scope."""
+        return [Search(*kind, namespace) for kind in kinds for namespace in self.scope.namespaces or [""]]
+
+    def objects(self, *kinds: tuple[str, str]) -> list[Resource]:
+        return [each for kind in kinds for each in self.store.all(kind) if self.includes(each.key.namespace)]
 
     @cached_property
     def pods(self) -> list[Pod]:
         """The pods in scope. Mirror pods are left out: deleting one changes nothing."""
         pods = cast("list[Pod]", self.store.all(POD))
-        return [pod for pod in pods if self._includes(pod.key.namespace) and MIRROR_POD not in pod.annotations]
+        return [pod for pod in pods if self.includes(pod.key.namespace) and MIRROR_POD not in pod.annotations]
 
     @cached_property
     def active_pods(self) -> list[Pod]:
-        """The unfinished pods, less those that only wait for a lost node to confirm their deletion."""
-        return [
-            pod
-            for pod in self.pods
-            if not pod.ended_as and not (pod.is_overdue(self.now) and self.trouble_with_node(pod.node))
-        ]
+        return [pod for pod in self.pods if self.is_active(pod)]
+
+    def is_active(self, pod: Pod) -> bool:
+        """Unfinished, and not just waiting for a lost node to confirm its deletion."""
+        return not pod.ended_as and not (pod.is_overdue(self.now) and self.trouble_with_node(pod.node))
 
     @cached_property
     def active_work(self) -> list[Resource]:
@@ -86,14 +102,36 @@ class Snapshot:
             and (member is resource or not is_held_by_another(member))
         )
 
+    def claims_of(self, pod: Pod) -> list[Key]:
+        return [Key(*CLAIM, pod.key.namespace, name) for name in pod.claims]
+
+    def holds_devices(self, pod: Pod) -> bool:
+        return bool(self.holdings([pod]))
+
+    def holdings(self, pods: Sequence[Pod]) -> dict[str, Devices]:
+        """The devices that `pods` hold and nothing else does, by the UID of the pod or DRA claim."""
+        held: dict[str, Devices] = {pod.uid: pod.held for pod in pods if pod.held}
+        uids = {pod.uid for pod in pods if pod.claims}
+        for claim in (self.store.get(key) for pod in pods if pod.claims for key in self.claims_of(pod)):
+            if isinstance(claim, Resource) and claim.facts["devices"] and claim.facts["consumers"]:
+                if all(consumer["uid"] in uids for consumer in claim.facts["consumers"]):
+                    held[claim.uid] = claim.facts["devices"]
+        return held
+
+    def borrower_searches(self, resources: Iterable[Resource]) -> list[Search]:
+        """Where to find the jobs that may be using any of `resources` without owning it."""
+        kinds = self.settings.kinds
+        return [Search(*kind, r.key.namespace) for r in resources for kind in kinds.borrowers_of(r.key)]
+
     def stopping(self, resource: Resource, change: type[Change] = Delete) -> dict[str, Any]:
         """The arguments for a finding whose action ends `resource` and the work under it."""
         pods = self.pods_going_with(resource)
+        suspension = self.settings.kinds.suspension(resource.key) or {}
         return {
             "subject": resource.subject,
-            "action": change(resource, pods),
+            "action": Suspend(resource, pods, suspension) if change is Suspend else change(resource, pods),
             "stops": frozenset(pod.uid for pod in pods if not pod.terminating),
-            "holdings": {pod.uid: pod.held for pod in pods if pod.held},
+            "holdings": self.holdings(pods),
         }
 
     def reporting(self, resource: Resource) -> dict[str, Any]:
@@ -122,16 +160,19 @@ class Snapshot:
             *(resource.key for resource in below),
             *keys,
             *(witness for witness in finding.witnesses if isinstance(witness, Search)),
+            *self.borrower_searches([*present, *below]),
             *self.lineage.ancestor_keys(present),
             namespace_key(finding.subject.namespace),
         ]
 
     def fleet(self) -> Fleet:
         running = [pod for pod in self.pods if not pod.ended_as]
-        return Fleet("unfinished pods", len(running), sum(sum(pod.held.values()) for pod in running))
+        return Fleet(
+            "unfinished pods", len(running), sum(sum(held.values()) for held in self.holdings(running).values())
+        )
 
     def in_scope(self, finding: Finding) -> bool:
-        return self._includes(finding.subject.namespace)
+        return self.includes(finding.subject.namespace)
 
     def protection(self, finding: Finding) -> Protection | None:
         basis = self.basis(finding)
@@ -140,6 +181,8 @@ class Snapshot:
             if isinstance(marked, Resource) and KEEP in marked.annotations:
                 if protection := keep_protection(marked.annotations[KEEP], f"{KEEP} on {marked}", self.now):
                     return protection
+        if any(isinstance(wanted, Search) for wanted in basis) and (borrower := self._borrower(finding)):
+            return Protection(Outcome.KEPT, f"{borrower} has borrowed it")
         failed_read = self._first_failed_read(basis)
         return Protection(Outcome.BLOCKED, failed_read) if failed_read else None
 
@@ -152,6 +195,19 @@ class Snapshot:
         if isinstance(current, Resource):
             return current.uid != change.target.uid or change.is_requested(current)
         return current is Gap.ABSENT
+
+    def _borrower(self, finding: Finding) -> Resource | None:
+        if not isinstance(finding.action, Change):
+            return None
+        target = finding.action.target
+        for lent in (target, *self.lineage.descendants(target)):
+            for search in self.borrower_searches([lent]):
+                jobs = self.store.find(search)
+                for job in jobs if isinstance(jobs, list) else ():
+                    is_its_owner = any(reference.uid == job.uid for reference in lent.references)
+                    if job.facts["borrows"] == lent.key.name and (is_its_owner or not job.ended_as):
+                        return job
+        return None
 
     def _first_failed_read(self, basis: Iterable[Key | Search]) -> str | None:
         for wanted in basis:

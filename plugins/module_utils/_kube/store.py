@@ -54,10 +54,7 @@ class Store:
             return
         for outdated in self._matching(search):
             # Without a selector this proves it absent. With one, it may only have lost the label.
-            if search.labels.terms:
-                del self._answers[search[:2]][outdated.key]
-            else:
-                self.put(outdated.key, Gap.ABSENT)
+            self.put(outdated.key, Unreadable("it was not read") if search.labels.terms else Gap.ABSENT)
         self._answers.setdefault(search[:2], {}).update((resource.key, resource) for resource in outcome)
         self._searches[search] = None
 

@@ -19,7 +19,9 @@ def admission_failed(cluster: Snapshot) -> Iterator[Finding]:
     rejected = needs(cluster)
     on_node = Counter(pod.node for pod in rejected)
     for pod in rejected:
-        is_a_record = ROLE in pod.labels or cluster.lineage.descendants(pod)
+        is_a_record = (
+            ROLE in pod.labels or cluster.settings.gang.label in pod.labels or cluster.lineage.descendants(pod)
+        )
         if not is_a_record and not _is_still_counted(pod, cluster):
             evidence = f"node {pod.node} rejected it ({pod.rejection}), {counted(on_node[pod.node], 'pod')} in all"
             yield Finding.leak(pod.subject, Delete(pod), evidence=evidence, since=pod.ended_at)

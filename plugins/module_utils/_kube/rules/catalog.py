@@ -5,11 +5,15 @@ from __future__ import annotations
 from ..._core.policy import Rule
 from . import (
     admission_failed,
+    claim_left,
     expired,
+    gang_rules,
     job_abandoned,
     not_starting,
     owners,
     parent_gone,
+    placeholder_left,
+    quota,
     stale_finalizer,
     stuck_terminating,
 )
@@ -22,7 +26,21 @@ SWEEP_RULES = (
     Rule(expired.expired),
     Rule(parent_gone.parent_gone, needs=parent_gone.needs),
     Rule(admission_failed.admission_failed, needs=admission_failed.needs),
+    Rule(placeholder_left.placeholder_left),
+    Rule(quota.podgroup_left, needs=quota.needs_groups),
+    Rule(quota.workload_left, needs=quota.needs_workloads),
+    Rule(claim_left.claim_left, needs=claim_left.needs),
+    Rule(owners.kept_by_policy, reapable=True),
+    Rule(quota.evicted_reserving, needs=quota.needs_workloads),
     Rule(owners.owner_unknown),
     Rule(job_abandoned.job_abandoned, needs=job_abandoned.needs, reapable=True),
     Rule(not_starting.not_starting, reapable=True),
 )
+
+GANG_RULES = (
+    Rule(gang_rules.leader_ended, needs=gang_rules.needs),
+    Rule(gang_rules.partial_gang, needs=gang_rules.needs, reapable=True),
+    Rule(gang_rules.leader_missing, needs=gang_rules.needs, reapable=True),
+)
+
+NAMED_GANG_RULES = (Rule(gang_rules.teardown_requested, needs=gang_rules.needs),)

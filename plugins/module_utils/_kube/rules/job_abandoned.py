@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.finding import Finding
-from ..marks import OWNER
 from ..resources import Key, Pod, Reference
 from ..snapshot import Snapshot
 from ..store import Gap
@@ -39,5 +38,5 @@ def job_by_label(pod: Pod) -> Reference | None:
 
 def _orphans(cluster: Snapshot) -> Iterator[tuple[Pod, Reference]]:
     for pod in cluster.active_pods:
-        if not pod.references and not pod.terminating and OWNER not in pod.annotations and (job := job_by_label(pod)):
+        if not cluster.lineage.has_owners(pod) and not pod.terminating and (job := job_by_label(pod)):
             yield pod, job

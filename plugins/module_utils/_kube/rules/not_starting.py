@@ -15,7 +15,7 @@ _STUCK = ("ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImage
 def not_starting(cluster: Snapshot) -> Iterator[Finding]:
     """A scheduled pod's image does not arrive, or its container keeps crashing."""
     for pod in cluster.active_pods:
-        if pod.waiting and pod.waiting.reason in _STUCK and pod.held and not pod.terminating:
+        if pod.waiting and pod.waiting.reason in _STUCK and cluster.holds_devices(pod) and not pod.terminating:
             evidence = f"container {pod.waiting.container} is in {pod.waiting.reason}"
             since = latest(pod.waiting.since, pod.created)
             if cluster.lineage.controller(pod) is Gap.ABSENT:

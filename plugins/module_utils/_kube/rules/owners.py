@@ -2,31 +2,50 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
 from ..._core.finding import Finding
 from ..._core.text import quoted
-from ..._core.times import parse_time
+from ..._core.times import format_time, latest, parse_time
 from ..lineage import Abandoned
 from ..marks import EXPIRES
-from ..resources import Resource
+from ..resources import Pod, Resource
 from ..snapshot import Snapshot
 
 
 def owner_finished(cluster: Snapshot) -> Iterator[Finding]:
     """A pod still runs although everything that owns it has finished."""
-    for top, ending in _abandoned(cluster):
+    for top, ending in _unretained(cluster):
         if not ending.absent:
             yield cluster.leak_after(ending, top)
 
 
 def owner_gone(cluster: Snapshot) -> Iterator[Finding]:
     """A pod still runs although an owner no longer exists, and no other is alive."""
-    for top, ending in _abandoned(cluster):
+    for top, ending in _unretained(cluster):
         # After an ordinary delete, Kubernetes is already doing this.
         is_being_collected = top.references and top.terminating and not top.is_overdue(cluster.now)
         if ending.absent and not is_being_collected:
             yield cluster.leak_after(ending, top)
+
+
+def kept_by_policy(cluster: Snapshot) -> Iterator[Finding]:
+    """The owner has finished, and its own policy says to keep the workers."""
+    for top, ending in cluster.derived(_abandoned):
+        if ending.retention and ending.retention.until > cluster.now:
+            owner, until = ending.retention
+            facts: dict[str, Any] = {
+                "evidence": f"{ending.evidence}, and the policy of {owner} keeps its workers",
+                "since": ending.since,
+            }
+            if until == math.inf:
+                yield Finding.suspect(**cluster.stopping(top), **facts, owner=ending.owner)
+            else:
+                yield Finding.suspect(
+                    **cluster.reporting(top), **facts, detail=f"its TTL runs until {format_time(until)}"
+                )
 
 
 def owner_unknown(cluster: Snapshot) -> Iterator[Finding]:
@@ -44,6 +63,14 @@ def _unreadable_expiry(resource: Resource) -> str | None:
 
 
 def _abandoned(cluster: Snapshot) -> list[Abandoned]:
-    return list(
-        {branch.top.uid: branch for pod in cluster.active_pods for branch in cluster.lineage.abandoned(pod)}.values()
-    )
+    # A placeholder's owner is only the first pod of its application.
+    branches = (branch for pod in cluster.active_pods for branch in cluster.lineage.abandoned(pod))
+    return list({b.top.uid: b for b in branches if not (isinstance(b.top, Pod) and b.top.is_placeholder)}.values())
+
+
+def _unretained(cluster: Snapshot) -> Iterator[Abandoned]:
+    for top, ending in cluster.derived(_abandoned):
+        if ending.retention is None:
+            yield Abandoned(top, ending)
+        elif ending.retention.until <= cluster.now:
+            yield Abandoned(top, ending._replace(since=latest(ending.since, ending.retention.until)))

@@ -9,7 +9,6 @@ from functools import lru_cache
 from ..._core.finding import Finding
 from ..lineage import Ending
 from ..links import Link
-from ..marks import OWNER
 from ..observer import Need, Required
 from ..resources import Key, Pod, Resource, namespace_key
 from ..snapshot import Snapshot
@@ -36,7 +35,7 @@ def needs(cluster: Snapshot) -> Iterator[Need]:
 
 def _linked_pods(cluster: Snapshot) -> Iterator[tuple[Pod, list[tuple[Link, Key | Search]]]]:
     for pod in cluster.active_pods if cluster.settings.links else ():
-        if not pod.references and OWNER not in pod.annotations:
+        if not cluster.lineage.has_owners(pod):
             if ties := [(link, where) for link in cluster.settings.links if (where := link.parents_of(pod))]:
                 yield pod, ties
 

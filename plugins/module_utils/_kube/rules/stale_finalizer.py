@@ -6,44 +6,68 @@ from collections.abc import Iterator
 
 from ..._core.finding import Finding
 from ..actions import RemoveFinalizers
+from ..holders import KUEUE_WORKLOAD
+from ..marks import KUEUE_LABELS
 from ..observer import Need
-from ..resources import Pod, Reference, Resource
+from ..resources import Key, Pod, Reference, Resource
 from ..snapshot import Snapshot
-from ..store import Gap
+from ..store import Gap, Search, Unreadable
 from .job_abandoned import job_by_label
 
 _JOB_TRACKING = "batch.kubernetes.io/job-tracking"
+_KUEUE_MANAGED = "kueue.x-k8s.io/managed"
 
 
 def stale_finalizer(cluster: Snapshot) -> Iterator[Finding]:
-    """The containers have ended, the deletion is overdue, and the Job that the finalizer serves is over."""
+    """The containers have ended, the deletion is overdue, and what each finalizer serves is over."""
     for pod in _held_pods(cluster):
-        jobs = _jobs(pod)
-        answers = [cluster.lineage.resolve(job) for job in jobs]
-        if all(job is Gap.ABSENT or (isinstance(job, Resource) and job.ended_as) for job in answers):
-            yield Finding.leak(
-                pod.subject,
-                RemoveFinalizers(pod),
-                evidence=f"only {_JOB_TRACKING} holds it, and "
-                + (f"{jobs[0].key} is over" if jobs else "it has no Job"),
-                since=pod.deletion_due,
-                witnesses=tuple(job.key for job in jobs),
-            )
+        if _JOB_TRACKING in pod.finalizers and not all(_is_over(cluster, job) for job in _jobs(pod)):
+            continue
+        if _KUEUE_MANAGED in pod.finalizers and _kueue_may_count(cluster, pod):
+            continue
+        yield Finding.leak(
+            pod.subject,
+            RemoveFinalizers(pod),
+            evidence=f"only {' and '.join(pod.finalizers)} holds it, and the work that counted it is over",
+            since=pod.deletion_due,
+            witnesses=tuple(_served(pod)),
+        )
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:
     for pod in _held_pods(cluster):
         yield pod
-        yield from (job.key for job in _jobs(pod))
+        yield from _served(pod)
 
 
 def _held_pods(cluster: Snapshot) -> Iterator[Pod]:
     for pod in cluster.pods:
-        if pod.finalizers == (_JOB_TRACKING,) and pod.is_overdue(cluster.now):
+        if pod.finalizers and pod.is_overdue(cluster.now) and set(pod.finalizers) <= {_JOB_TRACKING, _KUEUE_MANAGED}:
             if not pod.node or (pod.ended_as and not pod.runs_containers):
                 yield pod
+
+
+def _served(pod: Pod) -> Iterator[Key | Search]:
+    yield from (job.key for job in _jobs(pod))
+    if _KUEUE_MANAGED in pod.finalizers:
+        yield Search(*KUEUE_WORKLOAD, pod.key.namespace)
 
 
 def _jobs(pod: Pod) -> list[Reference]:
     by_label = job_by_label(pod)
     return [r for r in pod.references if r.key[:2] == ("batch", "Job")] or ([by_label] if by_label else [])
+
+
+def _is_over(cluster: Snapshot, reference: Reference) -> bool:
+    job = cluster.lineage.resolve(reference)
+    return job is Gap.ABSENT or (isinstance(job, Resource) and bool(job.ended_as))
+
+
+def _kueue_may_count(cluster: Snapshot, pod: Pod) -> bool:
+    if isinstance(cluster.store.failure(Search(*KUEUE_WORKLOAD, pod.key.namespace)), Unreadable):
+        return True
+    named = (cluster.store.get(Key(*KUEUE_WORKLOAD, pod.key.namespace, pod.labels.get(n, ""))) for n in KUEUE_LABELS)
+    return any(
+        isinstance(workload, Resource) and workload.key[:2] == KUEUE_WORKLOAD and not workload.facts["finished"]
+        for workload in (*named, *cluster.lineage.descendants(pod))
+    )

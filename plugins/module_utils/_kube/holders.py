@@ -1,0 +1,54 @@
+"""The kinds that hold quota or devices without being work, and the facts that are kept of each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .._core.finding import total
+from .._core.times import parse_time
+from .accelerators import Accelerators
+from .resources import condition
+from .transport import Json
+
+VOLCANO_GROUP = ("scheduling.volcano.sh", "PodGroup")
+POD_GROUPS = (VOLCANO_GROUP, ("scheduling.run.ai", "PodGroup"), ("scheduling.x-k8s.io", "PodGroup"))
+KUEUE_WORKLOAD = ("kueue.x-k8s.io", "Workload")
+CLAIM = ("resource.k8s.io", "ResourceClaim")
+
+
+def _volcano_group(spec: Json, status: Json, accelerators: Accelerators) -> Mapping[str, Any]:
+    is_admitted = status.get("phase") in ("Inqueue", "Running", "Unknown")
+    return {"quota": accelerators.among(spec.get("minResources") or {}) if is_admitted else {}}
+
+
+def _kueue_workload(_spec: Json, status: Json, accelerators: Accelerators) -> Mapping[str, Any]:
+    finished = bool(condition(status, "Finished", "True"))
+    reserving = not finished and bool(condition(status, "QuotaReserved", "True"))
+    assignments = (status.get("admission") or {}).get("podSetAssignments") or ()
+    eviction = condition(status, "Evicted", "True")
+    return {
+        "finished": finished,
+        "reserving": reserving,
+        "quota": total(accelerators.among(each.get("resourceUsage") or {}) for each in assignments if reserving),
+        "evicted": eviction.get("reason"),
+        "evicted_at": parse_time(eviction.get("lastTransitionTime")),
+    }
+
+
+def _claim(_spec: Json, status: Json, accelerators: Accelerators) -> Mapping[str, Any]:
+    results = ((status.get("allocation") or {}).get("devices") or {}).get("results") or ()
+    # Admin access only watches a device that others hold.
+    devices = {(r["driver"], r["pool"], r["device"]) for r in results if not r.get("adminAccess")}
+    return {
+        "allocated": "allocation" in status,
+        "devices": total(accelerators.among({driver: 1}) for driver, _, _ in devices),
+        "consumers": status.get("reservedFor") or (),
+    }
+
+
+FACTS: dict[tuple[str, str], Callable[[Json, Json, Accelerators], Mapping[str, Any]]] = {
+    VOLCANO_GROUP: _volcano_group,
+    KUEUE_WORKLOAD: _kueue_workload,
+    CLAIM: _claim,
+}

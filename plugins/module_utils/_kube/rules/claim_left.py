@@ -1,0 +1,54 @@
+"""DRA ResourceClaims that keep their devices for pods that are no more."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..._core.finding import Finding
+from ..actions import ReleaseClaim
+from ..holders import CLAIM
+from ..kinds import POD
+from ..lineage import Ending
+from ..resources import Reference, Resource, pod_key
+from ..snapshot import Snapshot
+from ..store import Gap, Search
+
+
+def claim_left(cluster: Snapshot) -> Iterator[Finding]:
+    """Every consumer of an allocated claim is gone. A claim with no consumer was allocated ahead, on purpose."""
+    users = defaultdict(set)
+    for pod in cluster.pods:
+        for claim_key in cluster.claims_of(pod) if not pod.ended_as else ():
+            users[claim_key].add(pod.uid)
+    for claim in cluster.objects(CLAIM):
+        consumers = claim.facts["consumers"]
+        endings = [ending for consumer in consumers if (ending := _ending(cluster, claim, consumer))]
+        if claim.facts["allocated"] and endings and len(endings) == len(consumers):
+            ending = Ending.of_all(endings)
+            yield Finding.leak(
+                claim.subject,
+                ReleaseClaim(claim),
+                evidence=f"it is reserved for no running pod: {ending.evidence}",
+                since=ending.since,
+                on_absence=ending.absent,
+                holdings={claim.uid: claim.facts["devices"]},
+                after=frozenset(users[claim.key]),
+                witnesses=(Search(*POD, claim.key.namespace),),
+            )
+
+
+def needs(cluster: Snapshot) -> list[Search]:
+    return cluster.searches(CLAIM)
+
+
+def _ending(cluster: Snapshot, claim: Resource, consumer: dict[str, str]) -> Ending | None:
+    if consumer.get("apiGroup") or consumer["resource"] != "pods":
+        return None
+    key = pod_key(claim.key.namespace, consumer["name"])
+    pod = cluster.lineage.resolve(Reference(key, consumer["uid"]))
+    if pod is Gap.ABSENT:
+        return cluster.lineage.absence(key, claim, consumer["uid"])
+    if isinstance(pod, Resource) and pod.ended_as:
+        return Ending(pod.uid, f"{pod} is {pod.ended_as}", pod.ended_at)
+    return None

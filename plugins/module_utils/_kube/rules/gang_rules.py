@@ -1,0 +1,92 @@
+"""Gangs whose leader has ended, is missing or cannot run, and the gang that the operator names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..._core.finding import Finding
+from ..._core.text import counted
+from ..._core.times import latest
+from ..actions import Delete, Suspend
+from ..gangs import Gang, Member, find_gangs, searches
+from ..kinds import POD
+from ..observer import Need
+from ..snapshot import Snapshot
+from ..store import Search
+
+
+def leader_ended(cluster: Snapshot) -> Iterator[Finding]:
+    """A member is unfinished although every leader of its gang has ended."""
+    for gang in cluster.derived(find_gangs):
+        for member in gang.workers if gang.ending else ():
+            only_waits_for_a_lost_node = member.top.terminating and not gang.pods(member)
+            if gang.ending and not (
+                member.top.ended_as or gang.is_of_a_later_run(member) or only_waits_for_a_lost_node
+            ):
+                facts = _stopping(cluster, gang, member, Delete, spare_leaders=True)
+                verdict = Finding.leak if facts["action"] else Finding.suspect
+                yield verdict(
+                    **facts, evidence=f"the leader of {gang.name}: {gang.ending.evidence}", since=gang.ending.since
+                )
+
+
+def leader_missing(cluster: Snapshot) -> Iterator[Finding]:
+    """Members run and the gang has no leader. Some gangs never had one."""
+    for gang in cluster.derived(find_gangs):
+        if not gang.leaders:
+            since = latest(*(member.joined for member in gang.members))
+            for facts in _reaping(cluster, gang):
+                yield Finding.suspect(**facts, evidence=f"{gang.name} has no leader", since=since, on_absence=True)
+
+
+def partial_gang(cluster: Snapshot) -> Iterator[Finding]:
+    """Some ranks hold accelerators while others cannot be scheduled."""
+    for gang in cluster.derived(find_gangs):
+        pods = {pod.uid: pod for member in gang.members for pod in gang.pods(member) if not pod.terminating}.values()
+        holding = [pod.created for pod in pods if pod.created and cluster.holds_devices(pod)]
+        waiting = [pod.unschedulable_since for pod in pods if pod.unschedulable_since]
+        if holding and waiting:
+            evidence = (
+                f"{gang.name} has {counted(len(holding), 'pod')} on accelerators and {len(waiting)} unschedulable"
+            )
+            for facts in _reaping(cluster, gang):
+                facts["witnesses"] += (Search(*POD, gang.namespace),)
+                yield Finding.suspect(**facts, evidence=evidence, since=max(min(holding), min(waiting)))
+
+
+def teardown_requested(cluster: Snapshot) -> Iterator[Finding]:
+    """The operator named the gang."""
+    with_leader = cluster.settings.gang.remove_leader
+    for gang in cluster.derived(find_gangs):
+        for member in gang.members if with_leader else gang.workers:
+            evidence = f"it is a member of {gang.name}, which was named"
+            if gang.is_of_a_later_run(member):
+                detail = "it was made after the leader ended, so it belongs to a later run"
+                yield Finding.suspect(**cluster.reporting(member.top), evidence=evidence, since=None, detail=detail)
+            else:
+                facts = _stopping(cluster, gang, member, Delete, spare_leaders=not with_leader)
+                since = gang.ending.since if gang.ending else cluster.now
+                yield Finding.leak(**facts, evidence=evidence, since=since, requested=True, at_once=True)
+
+
+def needs(cluster: Snapshot) -> Iterator[Need]:
+    return iter(searches(cluster))
+
+
+def _reaping(cluster: Snapshot, gang: Gang) -> Iterator[dict[str, Any]]:
+    for member in gang.members:
+        top = member.top
+        if not (top.ended_as or top.terminating or top.facts.get("suspended")) and gang.pods(member):
+            change = Suspend if cluster.settings.kinds.suspension(top.key) else Delete
+            yield _stopping(cluster, gang, member, change, spare_leaders=False)
+
+
+def _stopping(
+    cluster: Snapshot, gang: Gang, member: Member, change: type[Delete | Suspend], *, spare_leaders: bool
+) -> dict[str, Any]:
+    facts = cluster.stopping(member.top, change)
+    facts.update(owner=gang.name, witnesses=(member.top.key, *gang.witnesses))
+    if obstacle := gang.obstacle(member, spare_leaders=spare_leaders):
+        facts.update(action=None, detail=obstacle)
+    return facts

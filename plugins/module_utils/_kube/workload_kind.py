@@ -1,0 +1,123 @@
+"""A workload kind: how to tell from an object's own fields that it has ended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._core.errors import InputError
+from .._core.text import printable, quoted
+from .._core.times import parse_time
+from .marks import EXPIRES
+from .packages import require
+from .resources import Resource
+from .selectors import parse_kind
+from .transport import ApiError, Json
+
+_EXPRESSIONS = ("ended", "state", "ended_at", "keeps_workers", "keeps_workers_for")
+
+
+class WorkloadKind:
+    def __init__(self, definition: Mapping[str, Any], option: str):
+        given = {field: value for field, value in definition.items() if value is not None}
+        self.name = parse_kind(given.get("kind"), f"{option}.kind")
+        self.suspend: Json | None = given.get("suspend")
+        # It starts other workloads, and does not replace one that is deleted.
+        self.is_launcher = bool(given.get("launcher"))
+        self._option = option
+        texts = {field: given[field] for field in _EXPRESSIONS if field in given}
+        self.borrows = None
+        if borrows := given.get("borrows"):
+            self.borrows, texts["borrows"] = parse_kind(borrows["kind"], f"{option}.borrows.kind"), borrows["name"]
+        self._expressions = {field: _compile(text, f"{option}.{field}") for field, text in texts.items()}
+        self._refuse_unsafe_definition()
+
+    @property
+    def can_end(self) -> bool:
+        return "ended" in self._expressions
+
+    def reduce(self, raw: Json) -> Resource:
+        resource = Resource(*self.name, raw)
+        if expires := _dig(raw, "spec", "template", "metadata", "annotations", EXPIRES):
+            # Pods that expire would only be replaced, so the mark on a template speaks for the workload.
+            resource.annotations = {EXPIRES: expires, **resource.annotations}
+        facts = {"suspended": self.suspend and _contains(raw, self.suspend), "borrows": self._value("borrows", raw)}
+        ended = self._value("ended", raw)
+        if ended is not None and not isinstance(ended, bool):
+            raise ApiError(f"{self._option}.ended gave {quoted(ended)} for {resource}; it must give true or false")
+        if ended:
+            resource.ended_as = printable(self._value("state", raw) or "finished", 40)
+            resource.ended_at = parse_time(self._value("ended_at", raw))
+            seconds = self._value("keeps_workers_for", raw)
+            facts["keeps_workers_for"] = seconds if type(seconds) in (int, float) else None
+            facts["keeps_workers"] = bool(self._value("keeps_workers", raw))
+        resource.facts = facts
+        return resource
+
+    def _value(self, field: str, raw: Json) -> Any:
+        if field not in self._expressions:
+            return None
+        try:
+            return self._expressions[field].search(raw)
+        except (ValueError, TypeError) as error:
+            raise ApiError(f"{self._option}.{field} cannot be evaluated ({type(error).__name__}); mend it") from None
+
+    def _refuse_unsafe_definition(self) -> None:
+        if self.name == ("", "Pod"):
+            raise InputError(f"{self._option}.kind is Pod, whose end cannot be redefined; remove the entry.")
+        if self.can_end != ("ended_at" in self._expressions):
+            raise InputError(f"{self._option} needs both ended and ended_at, or neither for a kind that never ends.")
+        if self.suspend is not None and set(self.suspend) != {"spec"}:
+            raise InputError(
+                f"{self._option}.suspend must be a patch of the spec, such as {{spec: {{suspend: true}}}}."
+            )
+        try:
+            ends_at_birth = self._value("ended", {"metadata": {}, "spec": {}})
+        except ApiError:
+            raise InputError(
+                f"{self._option}.ended fails on an object that has no status yet; add a fallback with ||."
+            ) from None
+        if ends_at_birth:
+            raise InputError(
+                f"{self._option}.ended holds for an object that has no status yet; "
+                "name the final states, as in status.phase == 'Failed'."
+            )
+
+
+def _compile(text: str, option: str) -> Any:
+    jmespath = require("jmespath")
+    try:
+        expression = jmespath.compile(text)
+    except (ValueError, RecursionError) as error:
+        place = getattr(error, "lex_position", getattr(error, "lexer_position", None))
+        near = "" if place is None else f" near column {place + 1}"
+        raise InputError(f"{option} is not a JMESPath expression: {quoted(text)}{near}; check its syntax.") from None
+    for node in _nodes(expression.parsed):
+        if node["type"] == "function_expression":
+            function = jmespath.functions.Functions.FUNCTION_TABLE.get(node["value"])
+            expected = function["signature"] if function else ()
+            variadic = expected and expected[-1].get("variadic") and len(node["children"]) >= len(expected)
+            if not function or not (variadic or len(node["children"]) == len(expected)):
+                raise InputError(
+                    f"{option} calls {node['value']}(), which JMESPath does not have in that form; check it."
+                )
+    return expression
+
+
+def _nodes(node: object) -> Iterator[Json]:
+    if isinstance(node, dict):
+        yield node
+        for child in node["children"]:
+            yield from _nodes(child)
+
+
+def _dig(value: Any, *path: str) -> Any:
+    for step in path:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _contains(whole: object, part: object) -> bool:
+    if isinstance(part, dict):
+        return isinstance(whole, dict) and all(_contains(whole.get(key), value) for key, value in part.items())
+    return whole == part

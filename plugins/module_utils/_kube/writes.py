@@ -1,0 +1,33 @@
+"""One attempt at a change, with its failure in the executor's terms."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._core.errors import ActionFailed, TryAgain
+from .transport import ApiError, Json, Transport
+
+
+class Request(NamedTuple):
+    method: str
+    body: Json
+    content_type: str = "application/json"
+    # What follows the object's path: a subresource or a query.
+    suffix: str = ""
+
+
+def attempt(transport: Transport, path: str, request: Request) -> Json | None:
+    """The server's reply, or None if the object at `path` is gone."""
+    try:
+        return transport.write(request.method, path + request.suffix, request.body, request.content_type)
+    except ApiError as error:
+        if error.proves_absent(path.rpartition("/")[2]):
+            return None
+        if error.status == 409:
+            raise TryAgain(f"it keeps changing between the last look and the action: {error}") from None
+        if error.retryable or (error.status == 404 and not error.body.get("details")):
+            throttled = error.status == 429
+            raise TryAgain(
+                str(error), after=error.retry_after, throttled=throttled, maybe_applied=not throttled
+            ) from None
+        raise ActionFailed(str(error)) from None

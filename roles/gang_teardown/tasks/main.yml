@@ -1,0 +1,14 @@
+---
+# The action plugin reads the role's variables and prints the table.
+- name: Tear gangs down
+  noleak.cluster.gang_teardown:
+  vars:
+    __noleak_in_role: true  # noqa: var-naming[no-role-prefix]
+  register: gang_teardown_result
+  # Failing here would print the whole result as JSON.
+  failed_when: false
+
+- name: Fail unless all went well
+  ansible.builtin.fail:
+    msg: "{{ gang_teardown_result.problems | first }}"
+  when: gang_teardown_result.problems | length > 0

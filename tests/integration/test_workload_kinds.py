@@ -1,0 +1,417 @@
+"""Every workload kind and holder of quota, on the real API server. Their own controllers do not run."""
+
+import os
+import time
+
+import pytest
+
+from lab import objects
+from lab.kube import KubeLab
+from lab.proxy import FaultProxy
+from lab.wait import until
+from support import custom_kinds
+from support.custom_kinds import create, set_status
+from support.scene import KEEP, Scene, in_seconds
+
+GPU = objects.GPU
+GANG = "scheduling.x-k8s.io/gang-id"
+CLEANS = {"runPolicy": {"cleanPodPolicy": "Running"}}
+SHUTS_DOWN = {"shutdownAfterJobFinishes": True}
+
+
+@pytest.fixture(scope="module")
+def kinds_lab():
+    with KubeLab(kubelets="none", controllers="garbage-collector-controller") as lab:
+        custom_kinds.install(lab.api, upstream=bool(os.environ.get("NOLEAK_UPSTREAM_DIR")))
+        # The collector looks for new kinds only now and then.
+        scene = Scene(lab)
+        owner = create(scene, "Experiment", "probe")
+        lab.api.delete(owner, propagation="Foreground")
+        until(lambda: scene.gone(owner), "the garbage collector", timeout=120)
+        yield lab
+
+
+@pytest.fixture
+def scene(kinds_lab):
+    return Scene(kinds_lab)
+
+
+@pytest.fixture
+def proxy(kinds_lab):
+    with FaultProxy(kinds_lab) as proxy:
+        yield proxy
+
+
+def with_conditions(*types):
+    def status():
+        stamp = {"lastTransitionTime": in_seconds(0), "reason": "Test", "message": "set by a test"}
+        return {"conditions": [{"type": t.lstrip("!"), "status": str(not t.startswith("!")), **stamp} for t in types]}
+
+    return status
+
+
+def ray(state, job="SUCCEEDED"):
+    return lambda: {"jobDeploymentStatus": state, "jobStatus": job, "endTime": in_seconds(0)}
+
+
+def volcano(phase):
+    return lambda: {"state": {"phase": phase, "lastTransitionTime": in_seconds(0)}}
+
+
+def argo(phase):
+    return lambda: {"phase": phase, "finishedAt": in_seconds(0)}
+
+
+def spark(state):
+    return lambda: {"applicationState": {"state": state}, "terminationTime": in_seconds(0)}
+
+
+KUBEFLOW = (
+    CLEANS,
+    [with_conditions("Created", "!Running", "Succeeded"), with_conditions("Restarting", "Failed")],
+    [with_conditions(*t) for t in (["Running"], ["Restarting"], ["Suspended"], ["!Failed"], ["Failed", "Restarting"])],
+)
+# kind: (spec, the states in which it has ended, the look-alikes)
+STATES = {
+    "JobSet": ({}, [*map(with_conditions, ["Completed", "Failed"])], [*map(with_conditions, ["Suspended", "!Failed"]), lambda: {"restarts": 2}]),
+    "PyTorchJob": KUBEFLOW,
+    "TFJob": KUBEFLOW,
+    "MPIJob": KUBEFLOW,
+    "TrainJob": ({}, [*map(with_conditions, ["Complete", "Failed"])], [*map(with_conditions, ["Suspended", "!Complete"])]),
+    "RayJob": (SHUTS_DOWN, [ray("Complete"), ray("Failed", "FAILED")], [ray("Retrying", "FAILED"), ray("Running"), ray("Suspended")]),
+    "VolcanoJob": ({}, [*map(volcano, ["Completed", "Failed", "Terminated"])], [*map(volcano, ["Aborted", "Restarting", "Completing"])]),
+    "Workflow": ({}, [*map(argo, ["Succeeded", "Failed", "Error"])], [*map(argo, ["Running", "Unheard"])]),
+    "SparkApplication": ({}, [*map(spark, ["COMPLETED", "FAILED"])], [*map(spark, ["FAILING", "PENDING_RERUN"])]),
+    "RayCluster": ({}, [], [lambda: {"state": "failed"}]),
+    "LeaderWorkerSet": ({}, [], [with_conditions("Failed")]),
+}  # fmt: skip
+
+
+def owner_with_worker(scene, kind, name, spec, status):
+    owner = create(scene, kind, f"{name}-owner", spec)
+    worker = scene.pod(name, gpus=1, owners=[owner])
+    set_status(scene, owner, status())
+    return worker
+
+
+def check_states(scene, kind, spec, ended, alive):
+    leaks = [owner_with_worker(scene, kind, f"leak-{n}", spec, status) for n, status in enumerate(ended)]
+    spared = [owner_with_worker(scene, kind, f"alive-{n}", spec, status) for n, status in enumerate(alive)]
+
+    result = scene.sweep()
+
+    assert result.outcomes == {pod["metadata"]["name"]: ("owner_finished", "done") for pod in leaks}
+    assert result["converged"]
+    assert scene.gone(*leaks)
+    assert scene.untouched(*spared)
+
+
+@pytest.mark.parametrize("kind", STATES)
+def test_workers_go_in_each_ended_state_and_stay_in_each_look_alike(scene, kind):
+    check_states(scene, kind, *STATES[kind])
+
+
+def test_the_older_mpijob_is_found_through_discovery():
+    with KubeLab(kubelets="none", controllers=False) as lab:
+        custom_kinds.install(lab.api, [custom_kinds.MPI_V1])
+        check_states(Scene(lab), custom_kinds.MPI_V1, {"cleanPodPolicy": "All"}, *KUBEFLOW[1:])
+
+
+def test_the_highest_live_child_goes_and_a_failed_child_is_not_a_failed_parent(scene):
+    finished = create(scene, "TrainJob", "finished")
+    child = create(scene, "JobSet", "finished-child", owners=[finished])
+    scene.pod("rank", gpus=8, owners=[scene.job("replica", owners=[child])])
+    failed_job = scene.job("failed-replica", owners=[create(scene, "JobSet", "restarting")])
+    spared = scene.pod("rank-of-restarting", gpus=8, owners=[failed_job])
+    driver = scene.pod("spark-driver")
+    scene.pod("spark-executor", gpus=1, owners=[driver])
+    scene.finish(failed_job, "Failed")
+    scene.finish(driver, "Failed")
+    set_status(scene, finished, with_conditions("Failed")())
+
+    result = scene.sweep()
+
+    assert result.outcomes == dict.fromkeys(["finished-child", "spark-executor"], ("owner_finished", "done"))
+    assert result["summary"]["accelerators_freed"] == {GPU: 9}
+    assert scene.untouched(spared, finished, driver)
+
+
+def test_workers_that_the_owners_policy_keeps_are_suspects_and_a_ttl_is_respected(scene):
+    def rule(policy, ttl=0):
+        return {
+            "deletionStrategy": {
+                "deletionRules": [{"policy": policy, "condition": {"jobStatus": "SUCCEEDED", "ttlSeconds": ttl}}]
+            }
+        }
+
+    failed, complete = with_conditions("Failed"), ray("Complete")
+    on_end = {"onSuccess": {"policy": "DeleteNone"}, "onFailure": {"policy": "DeleteCluster"}}
+    kept = {
+        "default": ("PyTorchJob", {}, failed),
+        "none": ("MPIJob", {"runPolicy": {"cleanPodPolicy": "None"}}, failed),
+        "ray-default": ("RayJob", {}, complete),
+        "ray-on-success": ("RayJob", {"deletionStrategy": on_end}, complete),
+        "ray-rule": ("RayJob", rule("DeleteWorkers"), complete),
+    }
+    pending = {
+        "ttl": ("TFJob", {"runPolicy": {"ttlSecondsAfterFinished": 3600}}, failed),
+        "ray-ttl": ("RayJob", {**SHUTS_DOWN, "ttlSecondsAfterFinished": 3600}, complete),
+        "ray-rule-ttl": ("RayJob", rule("DeleteCluster", 3600), complete),
+    }
+    leaks = {
+        "ttl-over": ("TFJob", {"runPolicy": {"ttlSecondsAfterFinished": 0}}, failed),
+        "ray-on-failure": ("RayJob", {"deletionStrategy": on_end}, ray("Failed", "FAILED")),
+        "ray-rule-over": ("RayJob", rule("DeleteSelf"), complete),
+    }
+    for name, (kind, spec, status) in {**kept, **pending, **leaks}.items():
+        owner_with_worker(scene, kind, name, spec, status)
+    reported = ("kept_by_policy", "reported")
+
+    assert scene.sweep().outcomes == {
+        **dict.fromkeys([*kept, *pending], reported),
+        **dict.fromkeys(leaks, ("owner_finished", "done")),
+    }
+    assert scene.sweep(reap=["kept_by_policy"]).outcomes == {
+        **dict.fromkeys(pending, reported),
+        **dict.fromkeys(kept, ("kept_by_policy", "done")),
+    }
+
+
+def test_a_borrowed_ray_cluster_is_never_touched(scene):
+    jobs, clusters = {}, {}
+    for name in ("own", "lent", "shared"):
+        borrows = {"clusterSelector": {"ray.io/cluster": name}} if name == "shared" else {}
+        jobs[name] = create(scene, "RayJob", f"{name}-job", {**SHUTS_DOWN, **borrows})
+        clusters[name] = create(scene, "RayCluster", name, owners=[] if borrows else [jobs[name]])
+        scene.pod(f"{name}-head", gpus=1, owners=[clusters[name]])
+    create(scene, "RayJob", "borrower", {"clusterSelector": {"ray.io/cluster": "lent"}})
+    for job in jobs.values():
+        set_status(scene, job, ray("Complete")())
+
+    assert scene.sweep().outcomes == {"own": ("owner_finished", "done"), "lent": ("owner_finished", "kept")}
+    assert scene.untouched(clusters["lent"], clusters["shared"])
+
+
+def test_users_add_a_kind_and_without_it_the_owner_is_alive(scene):
+    leak = owner_with_worker(scene, "Experiment", "leak", {}, argo("Done"))
+    alive = owner_with_worker(scene, "Experiment", "alive", {}, argo("Running"))
+    kind = {"kind": "Experiment.example.com", "ended": "status.phase == 'Done'", "ended_at": "status.finishedAt"}
+
+    assert scene.sweep()["findings"] == []
+    assert "must give true or false" in scene.sweep(workload_kinds=[{**kind, "ended": "status.phase"}])["msg"]
+    assert scene.untouched(leak)
+    assert scene.sweep(workload_kinds=[kind]).outcomes == {"leak": ("owner_finished", "done")}
+    assert scene.untouched(alive)
+
+
+@pytest.mark.parametrize("ended", ["status.phase ==", "", "finished(status)", "status.phase != 'Running'"])
+def test_a_bad_expression_is_refused_before_any_read(scene, proxy, ended):
+    result = scene.sweep(
+        via=proxy, workload_kinds=[{"kind": "Experiment.example.com", "ended": ended, "ended_at": "a"}]
+    )
+
+    assert result["msg"].startswith("workload_kinds[0].ended ")
+    assert proxy.requests == []
+
+
+def test_a_gang_of_mixed_kinds_is_suspended_where_it_can_be(scene):
+    suspendable = ["JobSet", "PyTorchJob", "TFJob", "MPIJob", "TrainJob", "RayJob", "RayCluster"]
+    members = {kind: create(scene, kind, kind.lower(), labels={GANG: "g"}) for kind in (*suspendable, "VolcanoJob")}
+    pods = [scene.pod(f"of-{kind.lower()}", gpus=1, owners=[member]) for kind, member in members.items()]
+
+    result = scene.run("gang_teardown", namespaces=[scene.namespace], min_age=0, reap=["leader_missing"], wait=False)
+
+    assert {f["name"]: f["action"] for f in result["findings"]} == {
+        **{kind.lower(): "suspend" for kind in suspendable},
+        "volcanojob": "delete",
+    }
+    for kind in suspendable:
+        spec = scene.api.get(members[kind])["spec"]
+        assert spec.get("runPolicy", spec)["suspend"] is True
+    assert scene.untouched(*pods[:-1])
+
+
+def test_sibling_jobsets_go_when_the_orchestrators_jobset_has_ended(scene):
+    def gang(gang_id):
+        jobsets = [
+            create(scene, "JobSet", f"{gang_id}-{part}", labels={GANG: gang_id}) for part in ("orch", "train", "roll")
+        ]
+        for jobset in jobsets[1:]:
+            name = jobset["metadata"]["name"]
+            scene.pod(f"{name}-0", gpus=4, owners=[scene.job(name, owners=[jobset])])
+        return jobsets
+
+    ended, suspended = gang("ended"), gang("suspended")
+    set_status(scene, ended[0], with_conditions("Failed")())
+    set_status(scene, suspended[0], with_conditions("Suspended")())
+
+    result = scene.sweep(gangs=True)
+
+    assert result.outcomes == dict.fromkeys(["ended-train", "ended-roll"], ("leader_ended", "done"))
+    assert result["summary"]["accelerators_freed"] == {GPU: 8}
+    assert scene.untouched(ended[0], *suspended)
+    assert len(scene.pods()) == 2
+
+
+GROUPS = {
+    "VolcanoGroup": lambda name: {"annotations": {"scheduling.k8s.io/group-name": name}},
+    "KaiGroup": lambda name: {"annotations": {"pod-group-name": name}},
+    "CoschedulingGroup": lambda name: {"labels": {"scheduling.x-k8s.io/pod-group": name}},
+}
+
+
+@pytest.mark.parametrize("kind", GROUPS)
+def test_podless_groups_of_ended_owners_go(scene, kind):
+    ended, running = scene.job("ended"), scene.job("running")
+    spec = {"minResources": {GPU: "16"}} if kind == "VolcanoGroup" else {}
+    leaks = [create(scene, kind, name, spec, owners=[ended]) for name in ("podless", "emptied")]
+    spared = [
+        create(scene, kind, name, owners=owners)
+        for name, owners in (("new", [running]), ("ownerless", []), ("in-use", [ended]))
+    ]
+    scene.pod("member", owners=[running], **GROUPS[kind]("in-use"))
+    scene.pod("leaked-member", gpus=1, owners=[ended], **GROUPS[kind]("emptied"))
+    set_status(scene, leaks[0], {"phase": "Inqueue" if kind == "VolcanoGroup" else "Pending"})
+    scene.finish(ended)
+
+    result = scene.sweep()
+
+    assert result.outcomes == {
+        **dict.fromkeys(["podless", "emptied"], ("podgroup_left", "done")),
+        "leaked-member": ("owner_finished", "done"),
+    }
+    assert result["summary"]["accelerators_freed"] == {GPU: 1}
+    assert result["summary"]["quota_freed"] == ({GPU: 16} if kind == "VolcanoGroup" else {})
+    assert scene.gone(*leaks)
+    assert scene.untouched(*spared)
+
+
+def reserving(scene, name, *extra_conditions, **metadata):
+    workload = create(scene, "Workload", name, finalizers=["kueue.x-k8s.io/resource-in-use"], **metadata)
+    admission = {"clusterQueue": "q", "podSetAssignments": [{"name": "main", "resourceUsage": {GPU: "8"}}]}
+    return set_status(
+        scene, workload, {"admission": admission, **with_conditions("QuotaReserved", *extra_conditions)()}
+    )
+
+
+def test_kueue_workloads_go_when_their_owner_is_gone(scene):
+    job = scene.job("job")
+    leak = reserving(scene, "leak", annotations=scene.gone_owner())
+    collected = reserving(scene, "collected", owners=[gone := scene.job("gone")])
+    spared = [
+        reserving(scene, "admitted", owners=[job]),
+        reserving(scene, "evicted", "Evicted", owners=[job]),
+        reserving(scene, "prebuilt"),
+        reserving(scene, "group", annotations=scene.gone_owner()),
+    ]
+    scene.pod("replacement", labels={"kueue.x-k8s.io/pod-group-name": "group"})
+    scene.api.delete(gone)
+
+    result = scene.sweep()
+
+    assert result.outcomes == {
+        **dict.fromkeys(["leak", "collected"], ("workload_left", "done")),
+        "evicted": ("evicted_reserving", "reported"),
+    }
+    assert (result["summary"]["quota_freed"], result["summary"]["accelerators_freed"]) == ({GPU: 16}, {})
+    assert scene.gone(leak, collected)
+    assert scene.untouched(*spared)
+
+
+def test_kueues_pod_finalizer_goes_only_when_its_workload_is_over(scene):
+    reserving(scene, "running")
+    reserving(scene, "finished", "Finished")
+    for group in ("running", "finished", "absent"):
+        pod = scene.pod(
+            f"of-{group}", labels={"kueue.x-k8s.io/pod-group-name": group}, finalizers=["kueue.x-k8s.io/managed"]
+        )
+        scene.api.delete(scene.finish(pod))
+
+    assert scene.sweep().outcomes == dict.fromkeys(["of-finished", "of-absent"], ("stale_finalizer", "done"))
+
+
+def placeholder(scene, name, app, annotation="internal.yunikorn.apache.org/placeholder", timeout=1, **options):
+    annotations = {
+        annotation: "true",
+        "yunikorn.apache.org/schedulingPolicyParameters": f"placeholderTimeoutInSeconds={timeout}",
+    }
+    return scene.pod(name, gpus=1, labels={"yunikorn.apache.org/app-id": app}, annotations=annotations, **options)
+
+
+def test_placeholders_go_when_their_application_has_ended_and_they_have_timed_out(scene):
+    first_pods = {
+        app: scene.pod(f"{app}-first", labels={"yunikorn.apache.org/app-id": app}) for app in ("ended", "busy", "early")
+    }
+    scene.pod("busy-second", annotations={"yunikorn.apache.org/app-id": "busy"})
+    for app, first in first_pods.items():
+        owners = [objects.owner_reference(first, controller=False)]
+        placeholder(scene, f"of-{app}", app, timeout=3600 if app == "early" else 1, owners=owners)
+        scene.finish(first)
+    placeholder(scene, "older-form", "vanished", annotation="yunikorn.apache.org/placeholder")
+    placeholder(scene, "of-live-job", "between-pods", owners=[scene.job("job")])
+    time.sleep(2)
+
+    assert scene.sweep().outcomes == dict.fromkeys(["of-ended", "older-form"], ("placeholder_left", "done"))
+
+
+def claim(scene, name, *consumers, devices=2, **metadata):
+    spec = {"devices": {"requests": [{"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com"}}]}}
+    created = create(scene, ("resource.k8s.io/v1", "ResourceClaim", "", {}), name, spec, **metadata)
+    results = [
+        {"request": "gpus", "driver": "gpu.nvidia.com", "pool": "gpu-1", "device": f"gpu-{n}"} for n in range(devices)
+    ]
+    reserved = [
+        {"resource": "pods", "name": pod["metadata"]["name"], "uid": pod["metadata"]["uid"]} for pod in consumers
+    ]
+    return scene.api.set_status(created, {"allocation": {"devices": {"results": results}}, "reservedFor": reserved})
+
+
+def pod_with_claim(scene, name, claim_name, limits=None, **options):
+    pod = objects.pod(scene.namespace, name, **{"node": "gpu-1", "grace": 0, **options})
+    pod["spec"]["resourceClaims"] = [{"name": "gpus", "resourceClaimName": claim_name}]
+    pod["spec"]["containers"][0]["resources"] = {"limits": limits}
+    return scene.api.create(pod)
+
+
+def test_claims_are_deallocated_when_all_their_consumers_are_gone(scene):
+    gone, alive = scene.pod("gone"), scene.pod("alive")
+    leak = claim(scene, "leak", gone)
+    spared = [claim(scene, "shared", gone, alive), claim(scene, "ahead"), claim(scene, "wanted", gone)]
+    spared.append(claim(scene, "kept", gone, annotations={KEEP: "true"}))
+    pod_with_claim(scene, "next", "wanted")
+    scene.api.delete(gone)
+
+    result = scene.sweep()
+
+    assert result.outcomes == {"leak": ("claim_left", "done"), "kept": ("claim_left", "kept")}
+    assert result["summary"]["accelerators_freed"] == {"gpu.nvidia.com": 2}
+    assert scene.api.get(leak)["status"] == {}
+    assert all("allocation" in scene.api.get(each)["status"] for each in spared)
+
+
+def test_dra_devices_and_mig_slices_are_counted_once(scene):
+    leak = pod_with_claim(scene, "leak", "own", {"nvidia.com/mig-1g.5gb": "3"}, annotations=scene.gone_owner())
+    sharer = pod_with_claim(scene, "sharer", "shared", annotations=scene.gone_owner())
+    claim(scene, "own", leak, devices=4)
+    claim(scene, "shared", sharer, pod_with_claim(scene, "alive", "shared"))
+
+    result = scene.sweep()
+
+    assert result["summary"]["accelerators_freed"] == {"gpu.nvidia.com": 4, "nvidia.com/mig-1g.5gb": 3}
+    assert result.finding("sharer")["accelerators"] == {}
+
+
+@pytest.mark.parametrize("after", [0, 1], ids=["first look", "second look"])
+def test_a_failed_read_of_the_pods_stops_every_rule_about_holders(scene, proxy, after):
+    gone = scene.pod("gone")
+    holders = [create(scene, "VolcanoGroup", "group", annotations=scene.gone_owner()), claim(scene, "claim", gone)]
+    holders += [reserving(scene, "workload", annotations=scene.gone_owner()), placeholder(scene, "placeholder", "app")]
+    scene.api.delete(gone)
+    until(lambda: scene.sweep(check=True)["summary"]["planned"] == 4)
+    proxy.inject(path=rf"{scene.namespace}/pods\?", status=403, after=after)
+
+    result = scene.sweep(via=proxy, namespaces=[scene.namespace, Scene(scene.lab).namespace])
+
+    assert (result.failed, result["changed"]) == (True, False)
+    assert {request.method for request in proxy.requests} == {"GET"}
+    assert scene.untouched(*holders)
