@@ -10,6 +10,8 @@ from typing import Any, ClassVar
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._ansible.options import Spec
+from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.lifeline import CONTROLLER_VARIABLE, describe_controller
 from ..module_utils._core.plan import Plan
@@ -23,8 +25,6 @@ from ._variables import inventory_defaults, option_variables
 
 # Set by the roles on their own task.
 _IN_ROLE = "__noleak_in_role"
-# Ansible takes null for "not given", and each of these widens or redirects the work when it is not given.
-_NEVER_NULL = ("namespaces", "kubeconfig", "context", "host")
 
 
 class NoleakAction(ActionBase):
@@ -39,9 +39,7 @@ class NoleakAction(ActionBase):
         in_role = _IN_ROLE in variables
         try:
             options = self._role_options(variables) if in_role else dict(self._task.args)
-            for name in _NEVER_NULL:
-                if name in options and options[name] is None:
-                    raise InputError(f"{name} is set to null; give it a value or leave it out.")
+            _refuse_nulls(options, SPECS[self.module])
             result.update(self._run_module(self.prepare(options, variables), variables))
         except InputError as error:
             refusal = build_result(Plan(stopped=str(error)), check_mode=False, max_findings=0)
@@ -90,3 +88,15 @@ class NoleakAction(ActionBase):
             result["problems"] = [result.get("msg") or "The module returned no result."]
         elif not self._task.no_log and (result["findings"] or result["unknown"] or not result["problems"]):
             self._display.display(render(result, result.get("cluster") or host, check_mode=self._task.check_mode))
+
+
+def _refuse_nulls(given: object, spec: Spec, path: str = "") -> None:
+    """A module cannot tell null from left out, and a selector or scope that is left out matches more."""
+    if isinstance(given, list):
+        for index, item in enumerate(given):
+            _refuse_nulls(item, spec, f"{path[:-1]}[{index}].")
+    for name, value in given.items() if isinstance(given, Mapping) else ():
+        if value is None:
+            raise InputError(f"{path}{name} is set to null; give it a value or leave it out.")
+        if "options" in spec.get(name, ()):
+            _refuse_nulls(value, spec[name]["options"], f"{path}{name}.")

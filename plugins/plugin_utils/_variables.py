@@ -10,14 +10,16 @@ import difflib
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._ansible.options import GUARDS, KUBERNETES, SCOPE, TASK
+from ..module_utils._ansible.options import FENCING, GUARDS, KUBERNETES, SCOPE, TASK, WORKLOADS
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 
 CLUSTERS = "kubernetes_clusters"
+HEAD_NODES = "slurm_head_nodes"
 # The options that `noleak_<option>` sets for every role that has them.
-SHARED = frozenset({*TASK, *GUARDS, *SCOPE, *KUBERNETES, "links"})
-_PLAYBOOK_VARIABLES = ("noleak_report_dir",)
+SHARED = frozenset({*TASK, *GUARDS, *SCOPE, *KUBERNETES, *FENCING, *WORKLOADS, "links"})
+# Those that playbooks and roles use themselves.
+_OTHER_VARIABLES = ("noleak_gangs", "gang_teardown_wrapper_namespaces")
 
 
 def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
@@ -34,6 +36,10 @@ def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
 def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
     """What the inventory implies, after checking that it cannot point the sweep at the wrong cluster."""
     clusters, host = variables.get("groups", {}).get(CLUSTERS, ()), variables["inventory_hostname"]
+    for group in variables.get("groups", {}) if host == "localhost" and not clusters else ():
+        close = difflib.get_close_matches(group, (CLUSTERS, HEAD_NODES), n=1, cutoff=0.8)
+        if close and close != [group] and close[0] not in variables["groups"]:
+            raise InputError(f"The inventory's group {group} means nothing here; did you mean {close[0]}?")
     if host not in clusters or "kubeconfig" not in SPECS[role]:
         return {}
     if len(clusters) > 1 and not options.keys() & {"kubeconfig", "context", "host", "in_cluster"}:
@@ -45,16 +51,20 @@ def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping
 
 
 def _refuse_misspellings(role: str, variables: Mapping[str, Any]) -> None:
-    """`noleak_namespace` would be ignored, and the sweep would cover every namespace."""
+    """Ignoring `noleak_namespace` would sweep every namespace, and ignoring `noleak_dry_run` would delete."""
     known = {
         *(f"noleak_{option}" for option in SHARED),
         *(f"{module}_{option}" for module, spec in SPECS.items() for option in spec),
-        *(f"{module}_result" for module in SPECS),
-        *_PLAYBOOK_VARIABLES,
+        *_OTHER_VARIABLES,
     }
     for name in variables:
         prefix = next((prefix for prefix in ("noleak_", f"{role}_") if name.startswith(prefix)), None)
-        if prefix and name not in known:
+        if prefix and name not in known and not _is_registered(variables[name]):
             options = [candidate[len(prefix) :] for candidate in known if candidate.startswith(prefix)]
-            if close := difflib.get_close_matches(name[len(prefix) :], options, n=1, cutoff=0.85):
-                raise InputError(f"The variable {name} sets nothing; did you mean {prefix}{close[0]}?")
+            close = difflib.get_close_matches(name[len(prefix) :], options, n=1, cutoff=0.7)
+            way_out = f"did you mean {prefix}{close[0]}?" if close else "see docs/results.md, or give it another name."
+            raise InputError(f"The variable {name} sets nothing; {way_out}")
+
+
+def _is_registered(value: object) -> bool:
+    return isinstance(value, Mapping) and "changed" in value

@@ -4,7 +4,7 @@ import pytest
 
 from lab import objects
 from lab.kube import KubeLab
-from support.scene import EXPIRES, KEEP, Scene, in_seconds, owner_mark
+from support.scene import EXPIRES, KEEP, OWNER, Scene, in_seconds, owner_mark
 
 
 def leaks(scene, count, gpus=0, prefix="leak"):
@@ -173,7 +173,8 @@ def test_a_change_to_the_leak_between_plan_and_action_saves_it(scene, proxy, rac
         else:
             scene.annotate(leak, {KEEP: "true"} if race == "kept" else owner_mark(scene.pod("new-owner")))
 
-    proxy.inject(method="DELETE" if moment == "delete" else "GET", path="/pods/leak-0", times=1, before=interfere)
+    when = {"method": "DELETE", "path": ""} if moment == "delete" else {"path": r"/pods\?", "after": 1}
+    proxy.inject(**when, times=1, before=interfere)
 
     result = scene.sweep(via=proxy)
 
@@ -185,7 +186,7 @@ def test_a_keep_mark_put_on_the_owner_after_the_plan_counts(scene, proxy):
     owner = scene.job("owner")
     worker = scene.pod("worker", owners=[owner])
     scene.finish(owner)
-    proxy.inject(path="/jobs/owner", after=1, times=1, before=lambda _: scene.annotate(owner, {KEEP: "true"}))
+    proxy.inject(path="/jobs", after=1, times=1, before=lambda _: scene.annotate(owner, {KEEP: "true"}))
 
     assert scene.sweep(via=proxy).outcomes == {"worker": ("owner_finished", "kept")}
     assert scene.untouched(worker)
@@ -236,7 +237,7 @@ def test_events_and_findings_are_bounded_and_reads_do_not_grow_with_objects(scen
     assert len({event["involvedObject"]["uid"] for event in events}) == len(events) == 100
     assert all(f"Pod {scene.namespace}/leader has been Failed" in event["message"] for event in events)
     assert sum("30 more actions" in event["message"] for event in events) == 1
-    assert sum(request.method == "GET" for request in proxy.requests) < 15
+    assert sum(request.method == "GET" for request in proxy.requests) < 25
 
 
 def test_refused_events_are_only_a_warning(scene, proxy):
@@ -247,3 +248,37 @@ def test_refused_events_are_only_a_warning(scene, proxy):
 
     assert result["converged"]
     assert "Not every action left an Event" in str(result["warnings"])
+
+
+@pytest.mark.parametrize("dependent", ["kept podless job", "live marked owner", "unresolvable mark", "late and kept"])
+def test_a_leak_stays_if_something_protected_would_be_collected_with_it(scene, proxy, dependent):
+    (leak,) = leaks(scene, 1)
+    marks = {"live marked owner": owner_mark(scene.pod("alive")), "unresolvable mark": {OWNER: "pod:elsewhere"}}
+
+    def plant(_=None):
+        if dependent == "kept podless job":
+            scene.job("dependent", owners=[leak], annotations={KEEP: "true"})
+        else:
+            scene.pod("dependent", owners=[leak], annotations=marks.get(dependent, {KEEP: "true"}))
+
+    if dependent == "late and kept":
+        proxy.inject(path=r"/pods\?", after=1, times=1, before=plant)
+    else:
+        plant()
+
+    assert scene.sweep(via=proxy).finding("leak-0")["outcome"] == "kept"
+    assert scene.untouched(leak)
+
+
+def test_dependents_that_cannot_be_read_block_a_deletion(scene, proxy):
+    (leak,) = leaks(scene, 1)
+    proxy.inject(path="/statefulsets", status=404)
+
+    assert scene.sweep(via=proxy).outcomes == {"leak-0": ("owner_gone", "blocked")}
+    assert scene.untouched(leak)
+
+
+def test_keep_also_counts_as_a_label(scene):
+    scene.pod("labelled", annotations=scene.gone_owner(), labels={KEEP: "true"})
+
+    assert scene.sweep().outcomes == {"labelled": ("owner_gone", "kept")}

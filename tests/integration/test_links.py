@@ -99,3 +99,19 @@ def test_a_mistyped_parent_is_an_error_and_not_an_absence(scene, parent, complai
 
     assert complaint in result["msg"]
     assert scene.untouched(child)
+
+
+def test_a_running_parent_that_the_link_describes_badly_is_not_absent(scene):
+    scene.pod("validator-x", owners=[scene.workload("DaemonSet", "validator")])
+    scene.pod("job-x", labels={"run": "a"}, owners=[scene.job("job", labels={"team": "b"})])
+    scene.pod("wrong-kind")
+    scene.pod("template-label", labels={"run": "a"})
+    links = [
+        {
+            "children": {"namespace": scene.namespace, "name_pattern": "wrong-*"},
+            "parent": {"kind": "Deployment", "name": "validator"},
+        },
+        {"children": {"namespace": scene.namespace}, "parent": {"kind": "Job", "shared_label": "run"}},
+    ]
+
+    assert scene.sweep(links=links)["findings"] == []

@@ -131,6 +131,9 @@ def test_pods_of_absent_or_replaced_owners_go(scene):
         scene.pod("of-elsewhere", annotations=owner_mark(elsewhere)),
         scene.pod("wrong-name-right-uid", annotations=scene.gone_owner("hostname", alive["metadata"]["uid"].upper())),
     ]
+    spared.append(
+        scene.pod("wrong-name-elsewhere", annotations=owner_mark({"metadata": {**elsewhere["metadata"], "name": "x"}}))
+    )
     scene.api.delete(deleted)
     scene.api.delete(replaced)
     spared.append(scene.pod("replaced"))
@@ -145,7 +148,15 @@ def test_pods_of_absent_or_replaced_owners_go(scene):
 
 
 def test_marks_that_cannot_be_resolved_are_suspects_and_spoil_nothing(scene):
-    marks = ["", " ", "pod:./ns/name/$(POD_UID)", f"pod:other/ns/name/{NO_SUCH_UID}", "run:airflow/7", "x" * 9000]
+    marks = [
+        "",
+        " ",
+        "pod:./ns/name/$(POD_UID)",
+        f"pod:other/ns/name/{NO_SUCH_UID}",
+        f"pod:./no-such-namespace/name/{NO_SUCH_UID}",
+        "run:airflow/7",
+        "x" * 9000,
+    ]
     suspects = [scene.pod(f"marked-{number}", annotations={OWNER: mark}) for number, mark in enumerate(marks)]
     invented = {"apiVersion": "example.com/v1", "kind": "Invented", "name": "x", "uid": NO_SUCH_UID}
     suspects.append(scene.pod("invented-kind", owners=[invented]))
@@ -229,3 +240,10 @@ def test_kinds_assumed_alive_are_not_read(scene, proxy):
     assert (result["findings"], result["converged"]) == ([], True)
     assert not [request for request in proxy.requests if "secrets" in request.path]
     assert scene.untouched(pod)
+
+
+def test_an_owner_mark_on_a_pod_template_speaks_for_the_workload(scene):
+    for name, marks in (("leak", scene.gone_owner()), ("alive", owner_mark(scene.pod("dispatcher")))):
+        scene.pod(f"of-{name}", annotations=marks, owners=[scene.workload("ReplicaSet", name, pod_annotations=marks)])
+
+    assert scene.sweep(check=True).outcomes == {"leak": ("owner_gone", "planned")}

@@ -73,18 +73,34 @@ KUBEFLOW = (
 )
 # kind: (spec, the states in which it has ended, the look-alikes)
 STATES = {
-    "JobSet": ({}, [*map(with_conditions, ["Completed", "Failed"])], [*map(with_conditions, ["Suspended", "!Failed"]), lambda: {"restarts": 2}]),
+    "JobSet": (
+        {},
+        [*map(with_conditions, ["Completed", "Failed"])],
+        [*map(with_conditions, ["Suspended", "!Failed"]), lambda: {"restarts": 2}],
+    ),
     "PyTorchJob": KUBEFLOW,
     "TFJob": KUBEFLOW,
     "MPIJob": KUBEFLOW,
-    "TrainJob": ({}, [*map(with_conditions, ["Complete", "Failed"])], [*map(with_conditions, ["Suspended", "!Complete"])]),
-    "RayJob": (SHUTS_DOWN, [ray("Complete"), ray("Failed", "FAILED")], [ray("Retrying", "FAILED"), ray("Running"), ray("Suspended")]),
-    "VolcanoJob": ({}, [*map(volcano, ["Completed", "Failed", "Terminated"])], [*map(volcano, ["Aborted", "Restarting", "Completing"])]),
+    "TrainJob": (
+        {},
+        [*map(with_conditions, ["Complete", "Failed"])],
+        [*map(with_conditions, ["Suspended", "!Complete"])],
+    ),
+    "RayJob": (
+        SHUTS_DOWN,
+        [ray("Complete"), ray("Failed", "FAILED")],
+        [ray("Retrying", "FAILED"), ray("Running"), ray("Suspended")],
+    ),
+    "VolcanoJob": (
+        {},
+        [*map(volcano, ["Completed", "Failed", "Terminated"])],
+        [*map(volcano, ["Aborted", "Restarting", "Completing"])],
+    ),
     "Workflow": ({}, [*map(argo, ["Succeeded", "Failed", "Error"])], [*map(argo, ["Running", "Unheard"])]),
     "SparkApplication": ({}, [*map(spark, ["COMPLETED", "FAILED"])], [*map(spark, ["FAILING", "PENDING_RERUN"])]),
     "RayCluster": ({}, [], [lambda: {"state": "failed"}]),
     "LeaderWorkerSet": ({}, [], [with_conditions("Failed")]),
-}  # fmt: skip
+}
 
 
 def owner_with_worker(scene, kind, name, spec, status):

@@ -17,6 +17,7 @@ from .._kube.packages import require
 from .._kube.settings import Settings
 from .._kube.transport import Transport
 from .options import KUBERNETES, parse_policy, time_limit, within
+from .rule_names import ALL_RULES
 from .task import Task
 
 _CHOOSE_THE_CLUSTER = ("kubeconfig", "context", "host")
@@ -27,7 +28,7 @@ _BOOLEANS = {**dict.fromkeys(("1", "true", "yes", "on"), True), **dict.fromkeys(
 
 def sweep_cluster(task: Task, rules: Sequence[Rule], settings: Settings, *, wait: bool = True) -> Plan:
     policy = parse_policy(task.options)
-    policy.check_rule_names(rules)
+    policy.check_rule_names(ALL_RULES)
     enabled = policy.enabled(rules)
     cluster = Cluster(connect(task), settings, enabled, task.deadline, policy.concurrency)
     return converge(cluster, enabled, policy, task.deadline, check_mode=task.check_mode, wait=wait)

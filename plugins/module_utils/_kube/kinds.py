@@ -30,6 +30,7 @@ class Kinds:
             *(WorkloadKind(definition, f"workload_kinds[{index}]") for index, definition in enumerate(added)),
         ]
         self.workloads = {kind.name: kind for kind in kinds}
+        self.of_work = [POD, *self.workloads]
         self._borrowers = [kind for kind in self.workloads.values() if kind.borrows]
 
     def is_known(self, key: Key) -> bool:

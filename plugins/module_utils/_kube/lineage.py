@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from .._core.text import quoted, some
 from .._core.times import format_duration, latest
 from .kinds import POD
 from .marks import OWNER
-from .resources import Key, Reference, Resource, pod_key
+from .resources import Key, Reference, Resource, namespace_key, pod_key
 from .settings import Settings
 from .store import Gap, Store, Unreadable
 
@@ -91,6 +91,13 @@ class Lineage:
                 return f"its {OWNER} mark names {reference.key}, which this run may not read"
         return None
 
+    def may_have_live_marked_owner(self, resource: Resource, going: Collection[str]) -> bool:
+        marked = self._marked_owner(resource)
+        if not isinstance(marked, Reference):
+            return marked is not None
+        owner = self.resolve(marked)
+        return not (marked.uid in going or owner is Gap.ABSENT or (isinstance(owner, Resource) and self.ending(owner)))
+
     def controller(self, resource: Resource) -> Resource | Gap | Unreadable:
         """What would replace `resource`; ABSENT if nothing would."""
         reference = next((reference for reference in resource.references if reference.controller), None)
@@ -113,14 +120,7 @@ class Lineage:
 
     def descendants(self, resource: Resource) -> list[Resource]:
         """All that the garbage collector might take with `resource`."""
-        found = {resource.uid: resource}
-        unvisited = [resource]
-        while unvisited:
-            for child in self._children.get(unvisited.pop().uid, ()):
-                if child.uid not in found:
-                    found[child.uid] = child
-                    unvisited.append(child)
-        return list(found.values())[1:]
+        return descendants(resource, self._children)
 
     def ending(self, resource: Resource) -> Ending | None:
         """Proof that `resource` has finished for good: nothing above it may still run it again."""
@@ -208,6 +208,9 @@ class Lineage:
             return Unresolvable(f"names the cluster {quoted(owner.cluster)}, which this run does not know")
         # The UID decides: a mark built from $HOSTNAME can have the wrong name for a pod that is alive.
         key = self._pod_keys.get(owner.uid) or pod_key(owner.namespace, owner.name)
+        # A sweep of some namespaces cannot rule out that the pod lives in another.
+        if self._settings.scope.namespaces and self._store.get(namespace_key(key.namespace)) is Gap.ABSENT:
+            return Unresolvable(f"names the namespace {quoted(key.namespace)}, which does not exist")
         return Reference(key, owner.uid, by_mark=True)
 
     @cached_property
@@ -216,11 +219,26 @@ class Lineage:
 
     @cached_property
     def _children(self) -> dict[str, list[Resource]]:
-        children = defaultdict(list)
-        for resource in self._store.all():
-            for reference in resource.references:
-                children[reference.uid].append(resource)
-        return children
+        return children_by_owner(self._store.all())
+
+
+def children_by_owner(resources: Iterable[Resource]) -> dict[str, list[Resource]]:
+    children = defaultdict(list)
+    for resource in resources:
+        for reference in resource.references:
+            children[reference.uid].append(resource)
+    return children
+
+
+def descendants(resource: Resource, children: Mapping[str, list[Resource]]) -> list[Resource]:
+    found = {resource.uid: resource}
+    unvisited = [resource]
+    while unvisited:
+        for child in children.get(unvisited.pop().uid, ()):
+            if child.uid not in found:
+                found[child.uid] = child
+                unvisited.append(child)
+    return list(found.values())[1:]
 
 
 def _retention(owner: Resource) -> Retention | None:

@@ -11,8 +11,10 @@ from .._core.finding import Finding, Unknown
 from .._core.policy import Rule
 from .._core.progress import announce
 from .._core.text import counted, quoted, some
+from .actions import Delete
 from .kinds import POD
-from .reader import Reader
+from .lineage import Lineage, children_by_owner, descendants
+from .reader import Census, Reader
 from .resources import Key, Resource, namespace_key
 from .settings import Scope, Settings
 from .snapshot import Snapshot
@@ -72,9 +74,19 @@ class Observer:
         self._needed = {}
         # An owner that is new since the first look is missing from that look's lists, and is not absent.
         self._is_current = set(basis).__contains__
-        self._read(basis)
+        deleted = [f.action.target for f in findings if isinstance(f.action, Delete)]
+        census = self._reader.census(self._settings.kinds.of_work, {target.key.namespace for target in deleted})
+        basis += _dependents(deleted, [each for found in census.values() if isinstance(found, list) for each in found])
+        self._read(basis, census)
         self._read_owners(self._present(basis))
-        return self._snapshot(scope)
+        snapshot = self._snapshot(scope)
+        for search, failure in census.items():
+            # Rights for kinds that a sweep has no other use for are not demanded.
+            if isinstance(failure, Unreadable) and not failure.forbidden:
+                snapshot.unknown = [*snapshot.unknown, _describe([(search, failure)])]
+                for namespace in [search.namespace] if search.namespace else scope.namespaces or ():
+                    snapshot.hidden_dependents[namespace] = f"could not read {search}: {failure.error}"
+        return snapshot
 
     def _snapshot(self, scope: Scope) -> Snapshot:
         now, unknown = self._transport.now(), self._unknown()
@@ -82,9 +94,9 @@ class Observer:
             raise InputError("The API server's replies have no Date header, so no age can be measured; mend the proxy.")
         return Snapshot(self._store, self._settings, scope, now or 0.0, unknown)
 
-    def _read(self, wanted: Iterable[Key | Search]) -> None:
+    def _read(self, wanted: Iterable[Key | Search], census: Census | None = None) -> None:
         listed = list(wanted)
-        self._reader.read(listed)
+        self._reader.read(listed, census)
         self._needed.update(dict.fromkeys(listed))
 
     def _read_missing(self, wanted: Iterable[Key | Search]) -> None:
@@ -124,18 +136,23 @@ class Observer:
         if failure is Gap.ABSENT and kind == "Namespace" and isinstance(need.wanted, Key):
             raise InputError(f"{need.option} names the namespace {quoted(need.wanted.name)}, which does not exist.")
 
-    def _read_unless_forbidden(self, keys: Iterable[Key]) -> None:
+    def _read_unless_forbidden(self, keys: Iterable[Key | Search]) -> None:
         listed = list(dict.fromkeys(keys))
         self._reader.read(key for key in listed if not self._is_current(key))
         for key in listed:
-            answer = self._store.get(key)
+            answer = self._store.failure(key)
             if not (isinstance(answer, Unreadable) and answer.forbidden):
                 self._needed[key] = None
 
     def _read_owners(self, resources: Sequence[Resource]) -> None:
-        lineage = self._snapshot(self._settings.scope).lineage if resources else None
         seen: set[str] = set()
-        while lineage and resources:
+        while resources:
+            lineage = self._lineage()
+            if marked := {r.key.namespace for each in resources for r in lineage.owners(each) if r.by_mark}:
+                # A mark is resolved by its UID, so all the pods of its namespace have to be known.
+                unlisted = [name for name in marked if not self._store.has(Search(*POD, name))]
+                self._read_unless_forbidden(w for name in unlisted for w in (Search(*POD, name), namespace_key(name)))
+                lineage = self._lineage() if unlisted else lineage
             references = {reference for resource in resources for reference in lineage.owners(resource)}
             self._read_missing(reference.key for reference in references if not reference.by_mark)
             # Anyone can write a mark, so one that points where this run may not look must not fail it.
@@ -143,6 +160,9 @@ class Observer:
             owners = [lineage.resolve(reference) for reference in references if reference.uid not in seen]
             resources = [owner for owner in owners if isinstance(owner, Resource)]
             seen.update(owner.uid for owner in resources)
+
+    def _lineage(self) -> Lineage:
+        return Lineage(self._store, self._settings, 0.0)
 
     def _present(self, wanted: Iterable[Key | Search]) -> list[Resource]:
         present: list[Resource] = []
@@ -159,6 +179,12 @@ class Observer:
             if isinstance(failure, Unreadable):
                 groups[wanted.group, wanted.kind, failure.forbidden].append((wanted, failure))
         return [_describe(sorted(failures, key=lambda failure: str(failure[0]))) for failures in groups.values()]
+
+
+def _dependents(targets: Sequence[Resource], candidates: Iterable[Resource]) -> list[Key]:
+    """Those of `candidates` that the garbage collector would take with `targets`."""
+    children = children_by_owner(candidates)
+    return [child.key for target in targets for child in descendants(target, children)]
 
 
 def _describe(failures: list[tuple[Key | Search, Unreadable]]) -> Unknown:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from typing import TypeVar
+from typing import TypeVar, Union
 
 from .._core.deadline import Deadline
 from .._core.progress import announce
@@ -19,6 +19,8 @@ from .transport import PAGE_SIZE, ApiError, Json, Transport
 _FEW_OBJECTS = 32
 _FEW_NAMESPACES = 8
 
+# The metadata of whole kinds.
+Census = dict[Search, Union[list[Resource], Gap, Unreadable]]
 _Reduced = TypeVar("_Reduced")
 
 
@@ -32,8 +34,8 @@ class Reader:
         self._concurrency = concurrency
         self._cluster_wide = cluster_wide
 
-    def read(self, wanted: Iterable[Key | Search]) -> None:
-        """Read all of `wanted` anew."""
+    def read(self, wanted: Iterable[Key | Search], census: Census | None = None) -> None:
+        """Read all of `wanted` anew, except what a census taken just now shows to be unchanged."""
         distinct = list(dict.fromkeys(wanted))
         searches = [item for item in distinct if isinstance(item, Search)]
         just_read: set[Key] = set()
@@ -41,26 +43,31 @@ class Reader:
             self.store.put_search(search, outcome)
             just_read.update(resource.key for resource in (outcome if isinstance(outcome, list) else ()))
         keys = [item for item in distinct if isinstance(item, Key) and item not in just_read]
-        for key, answer in self._look_up(self._possibly_changed(keys), metadata_only=False).items():
+        for key, answer in self._look_up(self._possibly_changed(keys, census or {}), metadata_only=False).items():
             self.store.put(key, answer)
 
     def metadata(self, keys: Collection[Key]) -> dict[Key, Answer]:
         """Whether each of `keys` is still there, without touching the store."""
         return self._look_up(keys, metadata_only=True)
 
-    def _possibly_changed(self, keys: list[Key]) -> list[Key]:
-        """Of many objects that were read before, a list of metadata shows which need to be read in full again."""
-        seen = _by_kind(key for key in keys if self.store.has(key) and self._kinds.needs_whole_object(*key[:2]))
-        many = [key for of_kind in seen.values() if len(of_kind) > _FEW_OBJECTS for key in of_kind]
-        settled = set()
-        for key, now in self.metadata(many).items():
-            before = self.store.get(key)
-            if not isinstance(now, Resource):
-                self.store.put(key, now)
-                settled.add(key)
-            elif isinstance(before, Resource) and (before.uid, before.version) == (now.uid, now.version):
-                settled.add(key)
-        return [key for key in keys if key not in settled]
+    def census(self, kinds: Iterable[tuple[str, str]], namespaces: Collection[str]) -> Census:
+        places = [""] if self._cluster_wide and len(namespaces) > _FEW_NAMESPACES else namespaces
+        searches = [Search(*kind, namespace) for kind in kinds for namespace in places]
+        outcomes = self._deadline.map(
+            lambda search: self._search(search, metadata_only=True), searches, self._concurrency
+        )
+        return dict(zip(searches, outcomes))
+
+    def _possibly_changed(self, keys: list[Key], census: Census) -> list[Key]:
+        versions = {
+            each.key: (each.uid, each.version) for found in census.values() if isinstance(found, list) for each in found
+        }
+        stored = ((key, self.store.get(key)) for key in keys)
+        return [
+            key
+            for key, was in stored
+            if not (isinstance(was, Resource) and versions.get(key) == (was.uid, was.version))
+        ]
 
     def _look_up(self, keys: Collection[Key], *, metadata_only: bool) -> dict[Key, Answer]:
         answers: dict[Key, Answer] = {}

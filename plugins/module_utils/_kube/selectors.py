@@ -25,6 +25,7 @@ _FORMS = {
     "label name": re.compile(_KEY),
     "label value": re.compile(_VALUE),
     _KIND: re.compile(rf"[A-Z][A-Za-z0-9]*(?:\.{_SUBDOMAIN})?"),
+    "namespace name or glob": re.compile(r"[a-z0-9*?-]{1,63}"),
     "name pattern": re.compile(r"[a-z0-9.*?\[\]!-]{1,253}"),
 }
 _TERM = re.compile(

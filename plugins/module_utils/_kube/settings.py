@@ -27,7 +27,7 @@ class Scope:
     @classmethod
     def parse(cls, namespaces: Sequence[str] | None, excluded: Sequence[str] | None) -> Scope:
         patterns = tuple(
-            checked(_stripped(name), "name pattern", "One of exclude_namespaces") for name in excluded or ()
+            checked(_stripped(name), "namespace name or glob", "One of exclude_namespaces") for name in excluded or ()
         )
         if namespaces is None:
             return cls(None, SYSTEM_NAMESPACES if excluded is None else patterns)

@@ -14,7 +14,7 @@ from .actions import Change, Delete, Suspend
 from .holders import CLAIM
 from .kinds import POD
 from .lineage import Ending, Lineage
-from .marks import KEEP, MIRROR_POD
+from .marks import KEEP, MIRROR_POD, OWNER
 from .resources import Key, Node, Pod, Resource, namespace_key, node_key
 from .settings import Scope, Settings
 from .store import Gap, Search, Store, Unreadable
@@ -31,6 +31,8 @@ class Snapshot:
         self.unknown = unknown
         self.lineage = Lineage(store, settings, now)
         self.includes = lru_cache(maxsize=None)(scope.includes)
+        # By namespace: the failed read that could hide something that would go with a deleted object.
+        self.hidden_dependents: dict[str, str] = {}
         self._derived: dict[object, Any] = {}
 
     def derived(self, function: Callable[[Snapshot], T]) -> T:
@@ -161,7 +163,7 @@ class Snapshot:
             *keys,
             *(witness for witness in finding.witnesses if isinstance(witness, Search)),
             *self.borrower_searches([*present, *below]),
-            *self.lineage.ancestor_keys(present),
+            *self.lineage.ancestor_keys([*present, *(r for r in below if OWNER in r.annotations)]),
             namespace_key(finding.subject.namespace),
         ]
 
@@ -178,16 +180,19 @@ class Snapshot:
         basis = self.basis(finding)
         for key in basis:
             marked = self.store.get(key) if isinstance(key, Key) else None
-            if isinstance(marked, Resource) and KEEP in marked.annotations:
-                if protection := keep_protection(marked.annotations[KEEP], f"{KEEP} on {marked}", self.now):
+            # It is meant as an annotation, but whoever sets it as a label means the same.
+            for marks in (marked.annotations, marked.labels) if isinstance(marked, Resource) else ():
+                if KEEP in marks and (protection := keep_protection(marks[KEEP], f"{KEEP} on {marked}", self.now)):
                     return protection
+        if claimed := self._claimed_by_another(finding):
+            return Protection(Outcome.KEPT, f"{claimed} would go with it, and is marked for an owner that may be alive")
         if any(isinstance(wanted, Search) for wanted in basis) and (borrower := self._borrower(finding)):
             return Protection(Outcome.KEPT, f"{borrower} has borrowed it")
         failed_read = self._first_failed_read(basis)
         return Protection(Outcome.BLOCKED, failed_read) if failed_read else None
 
     def doubt(self, finding: Finding) -> str | None:
-        return self._first_failed_read(self.basis(finding))
+        return self._first_failed_read(self.basis(finding)) or self.hidden_dependents.get(finding.subject.namespace)
 
     def is_under_way(self, finding: Finding) -> bool:
         change = cast("Change", finding.action)
@@ -195,6 +200,14 @@ class Snapshot:
         if isinstance(current, Resource):
             return current.uid != change.target.uid or change.is_requested(current)
         return current is Gap.ABSENT
+
+    def _claimed_by_another(self, finding: Finding) -> Resource | None:
+        if not isinstance(finding.action, Delete) or finding.requested:
+            return None
+        target = finding.action.target
+        below = self.lineage.descendants(target)
+        family = {target.uid, *(resource.uid for resource in below)}
+        return next((r for r in below if not r.ended_as and self.lineage.may_have_live_marked_owner(r, family)), None)
 
     def _borrower(self, finding: Finding) -> Resource | None:
         if not isinstance(finding.action, Change):

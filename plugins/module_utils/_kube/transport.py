@@ -115,6 +115,8 @@ class Transport:
                     f"{self._credentials.server} did not answer with a list; check that it is the API server"
                 )
             yield page["items"] or ()
+            # Or two parsed pages would be in memory at once.
+            (page["items"] or []).clear()
             token = page["metadata"].get("continue")
             if not token:
                 return

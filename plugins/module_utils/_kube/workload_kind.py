@@ -8,7 +8,7 @@ from typing import Any
 from .._core.errors import InputError
 from .._core.text import printable, quoted
 from .._core.times import parse_time
-from .marks import EXPIRES
+from .marks import EXPIRES, OWNER
 from .packages import require
 from .resources import Resource
 from .selectors import parse_kind
@@ -38,9 +38,10 @@ class WorkloadKind:
 
     def reduce(self, raw: Json) -> Resource:
         resource = Resource(*self.name, raw)
-        if expires := _dig(raw, "spec", "template", "metadata", "annotations", EXPIRES):
-            # Pods that expire would only be replaced, so the mark on a template speaks for the workload.
-            resource.annotations = {EXPIRES: expires, **resource.annotations}
+        for mark in (EXPIRES, OWNER):
+            # The pods would only be replaced, so a mark on their template speaks for the workload.
+            if isinstance(value := _dig(raw, "spec", "template", "metadata", "annotations", mark), str):
+                resource.annotations = {mark: value, **resource.annotations}
         facts = {"suspended": self.suspend and _contains(raw, self.suspend), "borrows": self._value("borrows", raw)}
         ended = self._value("ended", raw)
         if ended is not None and not isinstance(ended, bool):

@@ -7,7 +7,7 @@ argument_specs:
     options:
       orphan_sweep_accelerator_resources:
         type: raw
-        description: Further resource names, or globs, to count as accelerators.
+        description: Further resource names or DRA drivers, or globs for them, to count as accelerators.
       orphan_sweep_api_key:
         type: raw
         description: A bearer token. Also E(K8S_AUTH_API_KEY).
@@ -39,6 +39,13 @@ argument_specs:
       orphan_sweep_fenced_nodes:
         type: raw
         description: The exact names of nodes that you know to be powered off.
+      orphan_sweep_gang_label:
+        type: raw
+        description: The label whose value is the id of a gang.
+      orphan_sweep_gangs:
+        type: raw
+        description: Also find gangs as M(noleak.cluster.gang_teardown) does, in the same read and under
+          the same caps.
       orphan_sweep_host:
         type: raw
         description: The API server's URL. Also E(K8S_AUTH_HOST).
@@ -54,6 +61,9 @@ argument_specs:
       orphan_sweep_kubeconfig:
         type: raw
         description: A kubeconfig's path, several paths joined by colons, or its content as a dictionary.
+      orphan_sweep_leader:
+        type: raw
+        description: A shell glob for the leader's name, where no member has the label C(noleak.cluster/role=leader).
       orphan_sweep_links:
         type: raw
         description: Ties pods that have no owner to a parent. They are leaks once it has finished or
@@ -112,3 +122,6 @@ argument_specs:
       orphan_sweep_validate_certs:
         type: raw
         description: Whether to check the server's certificate. Also E(K8S_AUTH_VERIFY_SSL).
+      orphan_sweep_workload_kinds:
+        type: raw
+        description: Further kinds of workload. One that is built in is replaced.

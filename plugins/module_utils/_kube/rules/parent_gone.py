@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..._core.finding import Finding
 from ..lineage import Ending
@@ -49,7 +49,7 @@ class _Parents:
         """Proof that the pod's parents under `link` have ended, if they have, and what that rests on."""
         if isinstance(where, Key):
             parent = self._cluster.store.get(where)
-            if parent is Gap.ABSENT:
+            if parent is Gap.ABSENT and where[2:] not in self._running_workloads:
                 return self._cluster.lineage.absence(where, pod), [where]
             return self._ending([parent], pod) if isinstance(parent, Resource) else None, [where]
         index, label = self._by_label_value(link, where), where.labels.text
@@ -57,8 +57,26 @@ class _Parents:
             return None, [where]
         if parents := index.get(pod.labels[label]):
             return self._ending(parents, pod), [where, *(parent.key for parent in parents)]
+        if (where[:3], label, pod.labels[label]) in self._labels_of_their_pods:
+            return None, [where]
         evidence = f"no parent {where.kind} in {where.namespace} has the label {label}={pod.labels[label]}"
         return Ending(evidence, evidence, pod.created, absent=True), [where]
+
+    @cached_property
+    def _running_workloads(self) -> set[tuple[str, str]]:
+        """A running workload with the parent's name is more likely a slip in `kind` than a coincidence."""
+        return {each.key[2:] for each in self._cluster.active_work if not isinstance(each, Pod)}
+
+    @cached_property
+    def _labels_of_their_pods(self) -> set[tuple[tuple[str, str, str], str, str]]:
+        """A parent may have the shared label only on its pod template."""
+        shared = {link.shared_label.text for link in self._cluster.settings.links if link.shared_label}
+        return {
+            (owner[:3], label, pod.labels[label])
+            for pod in self._cluster.active_pods
+            for label in shared.intersection(pod.labels)
+            for owner in self._cluster.lineage.ancestor_keys([pod])
+        }
 
     def _ending(self, parents: list[Resource], pod: Pod) -> Ending | None:
         endings = [ending for ending in map(self._cluster.lineage.ending, parents) if ending]

@@ -1,0 +1,7 @@
+"""Every rule of every module: one `reap` or `skip` may be given to them all."""
+
+from __future__ import annotations
+
+from .._kube.rules.catalog import GANG_RULES, SWEEP_RULES
+
+ALL_RULES = (*SWEEP_RULES, *GANG_RULES)

@@ -1,0 +1,31 @@
+"""Slips that would otherwise widen or redirect a sweep."""
+
+import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._ansible.specs import SPECS
+from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
+from ansible_collections.noleak.cluster.plugins.plugin_utils._action import _refuse_nulls
+from ansible_collections.noleak.cluster.plugins.plugin_utils._variables import inventory_defaults, option_variables
+
+
+@pytest.mark.parametrize("name", ["noleak_dry_run", "noleak_exclude", "noleak_kube_context", "orphan_sweep_namespace"])
+def test_a_variable_that_sets_nothing_is_refused(name):
+    with pytest.raises(InputError, match=f"{name} sets nothing"):
+        option_variables("orphan_sweep", {name: "x"})
+
+
+def test_the_roles_own_variable_wins_and_registered_results_are_left_alone():
+    variables = {"noleak_min_age": 1, "orphan_sweep_min_age": 2, "noleak_reap": [], "noleak_first": {"changed": False}}
+
+    assert option_variables("orphan_sweep", variables) == {"min_age": "orphan_sweep_min_age", "reap": "noleak_reap"}
+
+
+def test_a_null_is_refused_at_any_depth():
+    with pytest.raises(InputError, match=r"^links\[0\].children.label_selector is set to null"):
+        _refuse_nulls({"links": [{"children": {"namespace": "a", "label_selector": None}}]}, SPECS["orphan_sweep"])
+
+
+def test_a_misspelt_group_does_not_fall_back_to_the_current_context():
+    with pytest.raises(InputError, match="did you mean kubernetes_clusters"):
+        inventory_defaults(
+            "orphan_sweep", {}, {"inventory_hostname": "localhost", "groups": {"kubernetes_cluster": ["a"]}}
+        )
