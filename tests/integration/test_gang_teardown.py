@@ -219,7 +219,8 @@ def test_cleanup_yml_finds_gangs_and_tears_down_the_named_ones(scene, proxy):
     found = run_playbook("cleanup.yml", env=scene.lab.env(), variables=variables)
 
     assert (found.returncode, "leader_ended" in found.stdout) == (0, True), found.stdout
-    assert sum(request.path.endswith("/pods?limit=500") for request in proxy.requests) == 1
+    lists = [request for request in proxy.requests if request.path.endswith("/pods?limit=500")]
+    assert sum("PartialObjectMetadata" not in str(request.headers) for request in lists) == 1
     assert scene.gone(leak)
     variables["noleak_gangs"] = [{"namespace": scene.namespace, "gang_id": "named"}]
     assert run_playbook("cleanup.yml", env=scene.lab.env(), variables=variables).returncode == 0

@@ -148,7 +148,7 @@ def test_rights_in_one_namespace_are_enough(scene):
     (leak,) = leaks(scene, 1)
     token = scene.lab.service_account_token(scene.namespace, "sweeper")
     for command in (
-        "create role sweeper --verb=get,list,delete,create --resource=pods,namespaces,events",
+        "create role sweeper --verb=get,list,delete,create --resource=pods,namespaces,events,resourceclaims",
         f"create rolebinding sweeper --role=sweeper --serviceaccount={scene.namespace}:sweeper",
     ):
         scene.lab.kubectl("--namespace", scene.namespace, *command.split())

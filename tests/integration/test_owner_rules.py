@@ -206,7 +206,7 @@ def test_an_owner_that_cannot_be_read_stops_only_what_depends_on_it(scene, proxy
     spared = [scene.pod("worker", owners=[owner]), scene.pod("expired", owners=[owner], annotations={EXPIRES: PAST})]
     unrelated = scene.pod("unrelated", annotations=scene.gone_owner())
     scene.finish(owner)
-    proxy.inject(path="/jobs", status=status)
+    proxy.inject(path="/jobs/owner", status=status)
 
     result = scene.sweep(via=proxy)
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 
 import pytest
 
@@ -21,13 +22,8 @@ SHUTS_DOWN = {"shutdownAfterJobFinishes": True}
 
 @pytest.fixture(scope="module")
 def kinds_lab():
-    with KubeLab(kubelets="none", controllers="garbage-collector-controller") as lab:
-        custom_kinds.install(lab.api, upstream=bool(os.environ.get("NOLEAK_UPSTREAM_DIR")))
-        # The collector looks for new kinds only now and then.
-        scene = Scene(lab)
-        owner = create(scene, "Experiment", "probe")
-        lab.api.delete(owner, propagation="Foreground")
-        until(lambda: scene.gone(owner), "the garbage collector", timeout=120)
+    prepare = partial(custom_kinds.install, upstream=bool(os.environ.get("NOLEAK_UPSTREAM_DIR")))
+    with KubeLab(kubelets="none", controllers="garbage-collector-controller", prepare=prepare) as lab:
         yield lab
 
 

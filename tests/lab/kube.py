@@ -5,7 +5,7 @@ import os
 import secrets
 import socket
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -42,7 +42,16 @@ def choose_kubelets(choice: str, nodes: int) -> str:
 class KubeLab:
     """The cluster runs inside a `with` block. docs/lab.md describes the options."""
 
-    def __init__(self, nodes: int = 2, kubelets: str = "auto", controllers: bool | str = True, gpus: int = 64) -> None:
+    def __init__(
+        self,
+        nodes: int = 2,
+        kubelets: str = "auto",
+        controllers: bool | str = True,
+        gpus: int = 64,
+        prepare: Callable[[Api], None] = lambda api: None,
+    ) -> None:
+        # Runs before the controllers start, since the garbage collector looks for new kinds only twice a minute.
+        self._prepare = prepare
         self.kubelets = choose_kubelets(kubelets, nodes)
         self.nodes = [f"gpu-{number}" for number in range(1, nodes + 1)]
         self.controllers, self.gpus = controllers, gpus
@@ -115,6 +124,7 @@ class KubeLab:
         real = real_kubelets.RealKubelets(daemons, self.nodes, port) if self.kubelets == "real" else None
         daemons.wait_for(self._api_server_is_ready, "the API server")
 
+        self._prepare(self.api)
         if self.controllers:
             self._start_controllers(daemons)
         if real:

@@ -1,11 +1,13 @@
 """Custom resources for tests. With NOLEAK_UPSTREAM_DIR they are checked by their projects' real definitions."""
 
+import contextlib
 import os
 from pathlib import Path
 
 import yaml
 
 from lab import objects
+from lab.api import ApiError
 from lab.wait import until
 
 TEMPLATE = {"spec": {"containers": [{"name": "main", "image": objects.IMAGE}]}}
@@ -63,8 +65,12 @@ def install(api, kinds=None, *, upstream=False):
             for definition in filter(None, yaml.load_all(path.read_text(), yaml.CSafeLoader)):
                 definitions[definition["metadata"]["name"]] = definition
     api.create_many(definitions.values())
-    for api_version, kind, *_ in kinds:
-        until(lambda api_version=api_version, kind=kind: api.list(api_version, kind) == [])
+
+    def is_served(api_version, kind, *_):
+        with contextlib.suppress(ApiError):
+            return api.list(api_version, kind) == []
+
+    until(lambda: all(is_served(*kind) for kind in kinds), "the custom kinds", timeout=120)
 
 
 def create(scene, kind, name, spec=None, **metadata):

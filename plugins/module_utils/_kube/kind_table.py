@@ -46,7 +46,7 @@ def _ray_rule_ends_cluster(field: str, value: str) -> str:
 
 _RAY_ENDS_CLUSTER = " || ".join(
     (
-        "(spec.shutdownAfterJobFinishes && !spec.deletionStrategy)",
+        "(spec.shutdownAfterJobFinishes && !(spec.deletionStrategy))",
         f"(status.jobStatus == 'SUCCEEDED' && {_one_of('spec.deletionStrategy.onSuccess.policy', *_ENDS_CLUSTER)})",
         f"(status.jobStatus == 'FAILED' && {_one_of('spec.deletionStrategy.onFailure.policy', *_ENDS_CLUSTER)})",
         _ray_rule_ends_cluster("jobStatus", "SUCCEEDED"),

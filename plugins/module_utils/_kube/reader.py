@@ -62,12 +62,15 @@ class Reader:
         versions = {
             each.key: (each.uid, each.version) for found in census.values() if isinstance(found, list) for each in found
         }
-        stored = ((key, self.store.get(key)) for key in keys)
-        return [
-            key
-            for key, was in stored
-            if not (isinstance(was, Resource) and versions.get(key) == (was.uid, was.version))
-        ]
+        counted = {search[:3] for search, found in census.items() if isinstance(found, list)}
+        changed = []
+        for key in keys:
+            before = self.store.get(key)
+            if key not in versions and not counted.isdisjoint((key[:3], (*key[:2], ""))) and before is Gap.ABSENT:
+                continue
+            if not isinstance(before, Resource) or versions.get(key) != (before.uid, before.version):
+                changed.append(key)
+        return changed
 
     def _look_up(self, keys: Collection[Key], *, metadata_only: bool) -> dict[Key, Answer]:
         answers: dict[Key, Answer] = {}
