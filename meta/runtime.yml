@@ -4,3 +4,4 @@ action_groups:
   kubernetes:
     - orphan_sweep
     - gang_teardown
+    - gang_wrapper

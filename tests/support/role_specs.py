@@ -10,7 +10,14 @@ from support.running import BIN, ROOT
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 # Variables that a role has beyond its module's options.
-OWN_VARIABLES = {}
+OWN_VARIABLES = {
+    "gang_teardown": {
+        "gang_teardown_wrapper_namespaces": {
+            "type": "raw",
+            "description": "The namespaces in which to install the wrapper, with M(noleak.cluster.gang_wrapper).",
+        }
+    }
+}
 
 
 def role_spec(role, documentation):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .options import FENCING, GUARDS, KUBERNETES, SCOPE, TASK, WORKLOADS, Spec
+from .options import FENCING, GUARDS, KUBERNETES, SCOPE, TASK, WORKLOADS, Spec, names
 
 _SELECTION: Spec = {"namespace": {"type": "str"}, "label_selector": {"type": "str"}, "name_pattern": {"type": "str"}}
 
@@ -42,5 +42,12 @@ SPECS: dict[str, Spec] = {
         "gang_id": {"type": "raw"},
         "remove_leader": {"type": "bool", "default": False},
         "wait": {"type": "bool", "default": True},
+    },
+    "gang_wrapper": {
+        **TASK,
+        **KUBERNETES,
+        "namespaces": {**names(), "required": True},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "script": {"type": "str"},
     },
 }

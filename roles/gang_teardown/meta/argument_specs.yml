@@ -125,3 +125,6 @@ argument_specs:
       gang_teardown_workload_kinds:
         type: raw
         description: Further kinds of workload. One that is built in is replaced.
+      gang_teardown_wrapper_namespaces:
+        type: raw
+        description: The namespaces in which to install the wrapper, with M(noleak.cluster.gang_wrapper).

@@ -12,3 +12,8 @@
   ansible.builtin.fail:
     msg: "{{ gang_teardown_result.problems | first }}"
   when: gang_teardown_result.problems | length > 0
+
+- name: Install the wrapper
+  ansible.builtin.include_tasks: wrapper.yml
+  # "is defined" would also skip a variable that is set but refers to an undefined one.
+  when: query('ansible.builtin.varnames', '^gang_teardown_wrapper_namespaces$') | length > 0

@@ -1,0 +1,121 @@
+"""Creates, updates and removes the wrapper's objects, and never touches one that it did not create."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from .._core.deadline import Deadline
+from .._core.errors import ActionFailed, InputError, TimedOut, TryAgain
+from .._core.executor import insist
+from .discovery import Endpoint
+from .transport import ApiError, Json, Transport
+from .wrapper_parts import NAME, Part, is_ours
+from .writes import Request, attempt
+
+_NAMESPACES = Endpoint("v1", "namespaces", namespaced=False)
+_POLL_INTERVAL = 0.5
+
+
+class Step(NamedTuple):
+    action: str
+    path: str
+    request: Request
+
+
+class Installer:
+    def __init__(self, transport: Transport, deadline: Deadline, *, present: bool):
+        self._transport = transport
+        self._deadline = deadline
+        self._present = present
+        # What was done, or in check mode would be. It stays true when `converge` raises.
+        self.changes: list[tuple[str, Part]] = []
+        self.warnings: list[str] = []
+
+    def converge(self, parts: Sequence[Part], *, check_mode: bool) -> None:
+        # Everything is read first, so that a failed read or a foreign object stops the task before any change.
+        for namespace in dict.fromkeys(part.namespace for part in parts) if self._present else ():
+            self._require_namespace(namespace)
+        found = [(part, self._read(part)) for part in (parts if self._present else reversed(parts))]
+        steps = [(part, step) for part, stored in found if (step := self._step(part, stored))]
+        if check_mode:
+            self.changes = [(step.action, part) for part, step in steps]
+            return
+        for part, step in steps:
+            try:
+                insist(partial(self._apply, part), self._deadline)
+            except ActionFailed as failure:
+                raise ActionFailed(f"Failed to {step.action} {part}: {failure}") from None
+        for part, stored in found:
+            if not self._present and stored and is_ours(stored):
+                self._await_removal(part, stored["metadata"]["uid"])
+
+    def _step(self, part: Part, stored: Json | None) -> Step | None:
+        path = part.endpoint.path(part.namespace, NAME)
+        if stored is None:
+            create = Step("create", part.endpoint.path(part.namespace), Request("POST", part.definition))
+            return create if self._present else None
+        if not is_ours(stored):
+            if self._present:
+                raise InputError(f"{part} exists and was not created by noleak.cluster; remove it, then run again.")
+            self.warnings.append(f"{part} was not created by noleak.cluster, and stays.")
+            return None
+        metadata = stored["metadata"]
+        if metadata.get("deletionTimestamp"):
+            if self._present:
+                raise ActionFailed(f"{part} is being deleted; run again once it is gone.")
+            return None
+        if not self._present:
+            identity = {key: metadata[key] for key in ("uid", "resourceVersion")}
+            options = {"propagationPolicy": "Background", "preconditions": identity}
+            return Step("delete", path, Request("DELETE", options))
+        if all(stored.get(field) == value for field, value in part.content.items()):
+            return None
+        # The stored UID and resourceVersion go along, and the server checks both.
+        return Step("update", path, Request("PUT", {**stored, **part.content}))
+
+    def _apply(self, part: Part) -> None:
+        """One attempt, on a fresh look."""
+        step = self._step(part, self._read(part))
+        if step is None:
+            return
+        try:
+            reply = attempt(self._transport, step.path, step.request)
+        except TryAgain as setback:
+            if setback.maybe_applied:
+                self._note(step, part)
+            raise
+        if reply is not None:
+            self._note(step, part)
+        elif self._present:
+            raise TryAgain("it was deleted between the last look and the action")
+
+    def _note(self, step: Step, part: Part) -> None:
+        if (step.action, part) not in self.changes:
+            self.changes.append((step.action, part))
+
+    def _read(self, part: Part) -> Json | None:
+        try:
+            return self._transport.get(part.endpoint.path(part.namespace, NAME))
+        except ApiError as error:
+            if error.proves_absent(NAME):
+                return None
+            raise ActionFailed(f"Could not read {part}: {error}") from None
+
+    def _require_namespace(self, name: str) -> None:
+        try:
+            self._transport.get(_NAMESPACES.path(name=name))
+        except ApiError as error:
+            if error.proves_absent(name):
+                raise InputError(f"The namespace {name} does not exist; create it or check its spelling.") from None
+            # Rights inside the namespace are enough to install.
+            if error.status != 403:
+                raise ActionFailed(f"Could not read Namespace {name}: {error}") from None
+
+    def _await_removal(self, part: Part, uid: str) -> None:
+        try:
+            while (stored := self._read(part)) and stored["metadata"]["uid"] == uid:
+                self._deadline.sleep(_POLL_INTERVAL)
+        except TimedOut as timeout:
+            raise TimedOut(f"{timeout} {part} is still being deleted; check its finalizers.") from None

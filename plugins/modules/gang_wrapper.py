@@ -1,0 +1,118 @@
+#!/usr/bin/python
+# Copyright (c) the noleak.cluster contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: gang_wrapper
+short_description: Install the wrapper with which a gang's leader removes its own workers
+version_added: 0.1.0
+author: The noleak.cluster contributors (@noleak)
+description:
+  - Keeps a ConfigMap, a ServiceAccount, a Role and a RoleBinding, all named C(noleak-gang-wrapper), in each namespace.
+  - The Role allows listing and deleting the JobSets of its namespace, and nothing else.
+  - An object of that name without the label C(app.kubernetes.io/managed-by=noleak.cluster) is never changed or deleted.
+  - The wrapper is described in C(docs/gang-wrapper.md).
+extends_documentation_fragment:
+  - noleak.cluster.common
+  - noleak.cluster.common.kubernetes
+options:
+  namespaces:
+    description: The namespaces to install in or remove from. An empty list is an error.
+    type: list
+    elements: str
+    required: true
+  state:
+    description: Whether the objects should exist.
+    type: str
+    choices: [present, absent]
+    default: present
+  script:
+    description: The text of the wrapper. Defaults to the one that comes with the collection.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Install the wrapper
+  noleak.cluster.gang_wrapper:
+    namespaces: [research, training]
+
+- name: Remove it again
+  noleak.cluster.gang_wrapper:
+    namespaces: [research]
+    state: absent
+"""
+
+RETURN = r"""
+changes:
+  description: The objects that were created, updated or deleted, or in check mode would be.
+  type: list
+  elements: dict
+  returned: once the credentials are loaded
+  sample: [{action: create, kind: Role, namespace: research, name: noleak-gang-wrapper}]
+converged:
+  description: Whether the objects are now as O(state) asks.
+  type: bool
+  returned: always
+problems:
+  description: Why the task failed, a sentence each; empty if it did not.
+  type: list
+  elements: str
+  returned: always
+server:
+  description: The API server's URL.
+  type: str
+  returned: once the credentials are loaded
+cluster:
+  description: The context's name, or else the server.
+  type: str
+  returned: once the credentials are loaded
+"""
+
+from ..module_utils._ansible.kubernetes import connect
+from ..module_utils._ansible.task import Task, run
+from ..module_utils._core.errors import InputError, NoleakError
+from ..module_utils._core.plan import Plan
+from ..module_utils._kube.selectors import checked
+from ..module_utils._kube.wrapper_installer import Installer
+from ..module_utils._kube.wrapper_parts import NAME, Part, parts
+
+
+def install(task: Task) -> Plan:
+    present, script = task.options["state"] == "present", task.options["script"] or ""
+    names = [checked(str(name).strip(), "namespace name", "One of namespaces") for name in task.options["namespaces"]]
+    if not names:
+        raise InputError('The list of namespaces for the wrapper is empty, and empty never means "all"; name one.')
+    if present and not script.strip():
+        raise InputError("script is blank; give the wrapper's text or leave the option out.")
+    wanted = [part for name in dict.fromkeys(names) for part in parts(name, script)]
+    installer = Installer(connect(task), task.deadline, present=present)
+    plan = Plan(warnings=installer.warnings)
+    try:
+        installer.converge(wanted, check_mode=task.check_mode)
+    except NoleakError as error:
+        plan.stopped = str(error)
+    report(task, installer.changes)
+    return plan
+
+
+def report(task: Task, changes: list[tuple[str, Part]]) -> None:
+    task.extra["changes"] = [
+        {"action": action, "kind": part.kind, "namespace": part.namespace, "name": NAME} for action, part in changes
+    ]
+    if changes:
+        task.extra.update(
+            changed=True, diff={"prepared": "\n".join(f"- {part} ({action})" for action, part in changes)}
+        )
+        if task.check_mode:
+            task.extra["converged"] = False
+
+
+def main() -> None:
+    run("gang_wrapper", install)
+
+
+if __name__ == "__main__":
+    main()
