@@ -1,5 +1,13 @@
 """One module a story. Its `plant(lab)` returns a Story once the cluster has settled, and may run beside the others."""
 
-from demo.stories import broken_image, deleted_driver, expired_notebook, failed_job, finished_ci_run, keep_mark
+from demo.stories import (
+    broken_image,
+    crashed_orchestrator,
+    deleted_driver,
+    expired_notebook,
+    failed_job,
+    finished_ci_run,
+    keep_mark,
+)
 
-STORIES = [failed_job, deleted_driver, expired_notebook, finished_ci_run, keep_mark, broken_image]
+STORIES = [failed_job, crashed_orchestrator, deleted_driver, expired_notebook, finished_ci_run, keep_mark, broken_image]
