@@ -1,5 +1,5 @@
 """One module a comparison, with `add_arguments(parser)` and `run(options)`. Its docstring is its help."""
 
-from benchmarks.comparisons import sweep
+from benchmarks.comparisons import gang, sweep
 
-COMPARISONS = {"sweep": sweep}
+COMPARISONS = {"sweep": sweep, "gang": gang}
