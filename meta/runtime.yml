@@ -4,4 +4,5 @@ action_groups:
   kubernetes:
     - orphan_sweep
     - gang_teardown
+    - daemonset_redeploy
     - gang_wrapper

@@ -14,17 +14,26 @@
     # The sweep finds gangs as gang_teardown would, so that the pods are read once and one cap covers all.
     orphan_sweep_gangs: true
   tasks:
-    - name: Tear down the gangs that were named
-      ansible.builtin.include_role:
-        name: noleak.cluster.gang_teardown
-      vars:
-        gang_teardown_namespace: "{{ __noleak_gang.namespace }}"
-        gang_teardown_gang_id: "{{ __noleak_gang.gang_id }}"
-        gang_teardown_remove_leader: "{{ __noleak_gang.remove_leader | default(false) }}"
-      loop: "{{ noleak_gangs | default([]) }}"
-      loop_control:
-        loop_var: __noleak_gang
+    - name: Do what was asked for by name, and sweep even if that fails
+      block:
+        - name: Tear down the gangs that were named
+          ansible.builtin.include_role:
+            name: noleak.cluster.gang_teardown
+          vars:
+            # Never left out, which would mean every gang.
+            gang_teardown_gang_id: ""
+          loop: "{{ noleak_gangs if query('varnames', '^noleak_gangs$') else [] }}"
+          loop_control:
+            loop_var: __noleak_entry
 
-    - name: Sweep
-      ansible.builtin.import_role:
-        name: noleak.cluster.orphan_sweep
+        - name: Converge DaemonSets
+          ansible.builtin.include_role:
+            name: noleak.cluster.daemonset_redeploy
+          loop: "{{ noleak_daemonsets if query('varnames', '^noleak_daemonsets$') else [] }}"
+          loop_control:
+            loop_var: __noleak_entry
+            label: "{{ __noleak_entry.src | default(__noleak_entry.name) | default('definition') }}"
+      always:
+        - name: Sweep
+          ansible.builtin.import_role:
+            name: noleak.cluster.orphan_sweep

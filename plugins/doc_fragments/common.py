@@ -182,7 +182,7 @@ options:
   fenced_nodes:
     description:
       - The exact names of nodes that you know to be powered off.
-      - A pod whose deletion is overdue on one of them is forced, provided that the node is not Ready.
+      - The deletion of a pod on one of them may be forced, provided that the node is not Ready.
     type: list
     elements: str
     default: []

@@ -25,6 +25,8 @@ from ._variables import inventory_defaults, option_variables
 
 # Set by the roles on their own task.
 _IN_ROLE = "__noleak_in_role"
+# Set by cleanup.yml to one entry of a list such as noleak_daemonsets.
+_ENTRY = "__noleak_entry"
 
 
 class NoleakAction(ActionBase):
@@ -60,6 +62,10 @@ class NoleakAction(ActionBase):
                 options[option] = self._templar.template(variables[name])
             except AnsibleError as error:
                 raise InputError(f"The variable {name} cannot be evaluated: {printable(error.message, 200)}") from None
+        entry = self._templar.template(variables.get(_ENTRY, {}))
+        if not isinstance(entry, Mapping) or (_ENTRY in variables and not entry):
+            raise InputError(f"Each entry of the list must be a dictionary of options for {self.module}.")
+        options.update(entry)
         return {**inventory_defaults(self.module, options, variables), **options}
 
     def _run_module(self, options: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ def render(result: Mapping[str, Any], name: str, *, check_mode: bool) -> str:
     findings = sorted(result["findings"], key=lambda finding: finding["outcome"] not in _URGENT)
     server = result.get("server")
     lines = [printable(f"{name} ({server})" if server and server != name else name)]
+    if "daemonset" in result:
+        lines += _about_daemonset(result["daemonset"], result.get("nodes", {}))
     if findings:
         lines += _aligned([_HEADINGS, *map(_row, findings[:_MOST_ROWS])])
     if hidden := max(0, len(findings) - _MOST_ROWS) + result["findings_omitted"]:
@@ -27,6 +30,16 @@ def render(result: Mapping[str, Any], name: str, *, check_mode: bool) -> str:
     ]
     lines += [f"problem: {problem}" for problem in result["problems"][1:]]
     return "\n".join([*lines, _summary(result, check_mode)])
+
+
+def _about_daemonset(about: Mapping[str, Any], nodes: Mapping[str, Any]) -> list[str]:
+    action = "no change" if about["action"] == "none" else about["action"]
+    line = f"DaemonSet {about['namespace']}/{about['name']}: {action}"
+    line += f", as {about['reason']}" if "reason" in about else ""
+    line += f"; ready on {about['ready']} of {counted(about['desired'], 'node')}" if "ready" in about else ""
+    verdicts = Counter(node["verdict"] for node in nodes.values())
+    line += "".join(f"; {counted(count, 'node')} {verdict}" for verdict, count in sorted(verdicts.items()))
+    return [printable(line)]
 
 
 def _row(finding: Mapping[str, Any]) -> tuple[str, ...]:

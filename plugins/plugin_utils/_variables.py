@@ -19,7 +19,7 @@ HEAD_NODES = "slurm_head_nodes"
 # The options that `noleak_<option>` sets for every role that has them.
 SHARED = frozenset({*TASK, *GUARDS, *SCOPE, *KUBERNETES, *FENCING, *WORKLOADS, "links"})
 # Those that playbooks and roles use themselves.
-_OTHER_VARIABLES = ("noleak_gangs", "gang_teardown_wrapper_namespaces")
+_OTHER_VARIABLES = ("noleak_gangs", "noleak_daemonsets", "gang_teardown_wrapper_namespaces")
 
 
 def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:

@@ -6,8 +6,9 @@ import random
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from types import FrameType
 from typing import Generic, TypeVar
 
@@ -23,6 +24,14 @@ _TICK = 0.05
 def backoff(attempt: int) -> float:
     """Seconds to wait after the `attempt`th failure, spread so that parallel callers do not return together."""
     return min(0.1 * 2.0 ** min(attempt, 10), 10.0) * random.uniform(0.5, 1.0)
+
+
+def poll_pauses() -> Iterator[float]:
+    """Seconds between looks: short at first, since most things happen at once."""
+    pause = 0.05
+    while True:
+        yield pause
+        pause = min(pause * 1.3, 2.0)
 
 
 class Deadline:
@@ -67,6 +76,22 @@ class Deadline:
         while (left := wake - time.monotonic()) > 0:
             time.sleep(min(left, _TICK))
             self.check()
+
+    def poll(self, has_happened: Callable[[], bool]) -> None:
+        for pause in poll_pauses():
+            started = time.monotonic()
+            if has_happened():
+                return
+            self.sleep(max(pause, time.monotonic() - started))
+
+    @contextmanager
+    def shortened_to(self, seconds: float) -> Iterator[None]:
+        """An earlier deadline for one stage, which leaves time for what must follow it."""
+        end, self._end = self._end, min(self._end, time.monotonic() + seconds)
+        try:
+            yield
+        finally:
+            self._end = end
 
     def start(self, function: Callable[[], R]) -> Call[R]:
         """Begin something that may block, in a thread that can be abandoned."""

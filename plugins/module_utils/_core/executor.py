@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from .deadline import Deadline, backoff
+from .deadline import Deadline, backoff, poll_pauses
 from .errors import ActionFailed, Interrupted, TimedOut, TryAgain
 from .finding import Finding, Outcome
 from .plan import Plan, ids_ended_by, judge, make_plan
@@ -65,12 +65,13 @@ class _Executor:
         self._plan = plan
         self._waiting = plan.with_outcome(Outcome.PLANNED)
         self._rules = [rule for rule in rules if rule.name in {finding.rule for finding in self._waiting}]
-        self._acted: dict[Finding, str] = {}
+        self._acted: dict[Finding, None] = {}
+        self._remains: Mapping[Finding, str] = {}
         self._maybe_acted: set[Finding] = set()
         self._attempts: Counter[Finding] = Counter()
         self._fresh_until = 0.0
         self._pause = 0.0
-        self._poll_interval = 0.05
+        self._poll_pauses = poll_pauses()
         self._recorded: set[Finding] = set()
 
     def run(self, wait: bool) -> None:
@@ -111,9 +112,11 @@ class _Executor:
         confirmed = []
         for finding in ready:
             fresh = fresh_by_id.get(finding.subject.id)
+            if fresh and fresh.action and fresh.outcome is Outcome.PLANNED:
+                finding.action = fresh.action
             if view.is_under_way(finding):
-                finding.changed = finding in self._maybe_acted
-                self._acted[finding] = ""
+                finding.changed |= finding in self._maybe_acted
+                self._acted[finding] = None
             elif doubt := view.doubt(finding):
                 finding.settle(Outcome.BLOCKED, doubt)
             elif fresh is None or fresh.action is None or fresh.after:
@@ -121,7 +124,7 @@ class _Executor:
             elif fresh.outcome is not Outcome.PLANNED:
                 finding.settle(fresh.outcome, fresh.detail)
             else:
-                finding.action, finding.holdings = fresh.action, fresh.holdings
+                finding.holdings = fresh.holdings
                 confirmed.append(finding)
         return confirmed
 
@@ -141,8 +144,8 @@ class _Executor:
                 finding.settle(Outcome.FAILED, str(failure))
         else:
             for finding in batch:
-                finding.changed = changed or finding in self._maybe_acted
-                self._acted[finding] = ""
+                finding.changed |= changed or finding in self._maybe_acted
+                self._acted[finding] = None
 
     def _retry_later(self, batch: list[Finding], setback: TryAgain) -> None:
         if setback.maybe_applied:
@@ -166,20 +169,22 @@ class _Executor:
         remaining = self._system.remaining(list(self._acted))
         for finding in self._acted.keys() - remaining.keys():
             finding.settle(Outcome.DONE, "" if finding.changed else "was already going")
-        self._acted = dict(remaining)
+        self._remains = remaining
+        reconsidered = [finding for finding in remaining if finding.action and finding.action.may_escalate]
+        self._acted = dict.fromkeys(remaining.keys() - reconsidered)
+        self._waiting += reconsidered
         if remaining:
             # Polling a large system takes at most half of the time.
-            self._deadline.sleep(max(self._poll_interval, time.monotonic() - started))
-            self._poll_interval = min(self._poll_interval * 1.5, 2.0)
+            self._deadline.sleep(max(next(self._poll_pauses), time.monotonic() - started))
 
     def _account_for_the_rest(self, interruption: Interrupted) -> None:
         self._plan.stopped = str(interruption)
         for finding in self._plan.with_outcome(Outcome.PLANNED):
-            remains = self._acted.get(finding)
+            remains = self._remains.get(finding)
             if remains and isinstance(interruption, TimedOut):
                 finding.settle(Outcome.FAILED, remains)
-            elif finding in self._acted or finding in self._maybe_acted:
-                finding.changed = finding.changed or finding in self._maybe_acted
+            elif remains or finding in self._acted or finding in self._maybe_acted:
+                finding.changed |= finding in self._maybe_acted
                 finding.settle(Outcome.INTERRUPTED, remains or "requested, and not read back")
             else:
                 finding.settle(Outcome.INTERRUPTED, finding.detail or "not touched")

@@ -48,6 +48,8 @@ class Action:
 
     name: ClassVar[str]
     frees_devices: ClassVar[bool] = True
+    # While it takes effect, the rules are asked again and may call for a stronger action.
+    may_escalate: bool = False
 
 
 Devices = Mapping[str, int]

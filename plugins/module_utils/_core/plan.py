@@ -10,6 +10,8 @@ from .guards import guard, tripped_cap
 from .policy import Policy, Rule
 from .system import View
 
+UNRESOLVED = (Outcome.BLOCKED, Outcome.FAILED, Outcome.INTERRUPTED)
+
 
 @dataclass
 class Plan:
@@ -21,6 +23,20 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     # Why the task stopped short: a cap, a cancel or the timeout.
     stopped: str | None = None
+    # Changes that answer no finding, such as creating an object; in check mode, those that are due.
+    other_changes: list[str] = field(default_factory=list)
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.stopped or self.unknown or self.with_outcome(*UNRESOLVED))
+
+    def include(self, later: Plan) -> None:
+        """Add a later stage of the same task."""
+        self.findings += later.findings
+        self.unknown += later.unknown
+        self.warnings += later.warnings
+        self.now = later.now or self.now
+        self.stopped = " ".join(filter(None, (self.stopped, later.stopped))) or None
 
     def with_outcome(self, *outcomes: Outcome) -> list[Finding]:
         return [finding for finding in self.findings if finding.outcome in outcomes]

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from .finding import Finding, Outcome, Verdict, devices_held, total
-from .plan import Plan
+from .plan import UNRESOLVED, Plan
 from .text import counted, printable
 from .times import format_time
 
-_UNRESOLVED = (Outcome.BLOCKED, Outcome.FAILED, Outcome.INTERRUPTED)
 _MOST_NOTES = 20
 
 
@@ -20,16 +19,16 @@ def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str
     changes = planned if check_mode else [finding for finding in plan.findings if finding.changed]
     problems = _problems(plan)
     result = {
-        "changed": bool(changes),
-        "converged": not problems and not planned,
+        "changed": bool(changes or plan.other_changes),
+        "converged": not problems and not planned and not (check_mode and plan.other_changes),
         "summary": _summary(plan),
         "problems": problems,
         "unknown": [unknown._asdict() for unknown in plan.unknown[:_MOST_NOTES]],
         "findings": [_describe(finding, plan.now) for finding in plan.findings[:max_findings]],
         "findings_omitted": max(0, len(plan.findings) - max_findings),
     }
-    if changes:
-        result["diff"] = _diff(changes, max_findings)
+    if result["changed"]:
+        result["diff"] = _diff(changes, plan.other_changes, max_findings)
     return result
 
 
@@ -58,7 +57,7 @@ def _problems(plan: Plan) -> list[str]:
     first_of_each_error = {unknown.error: unknown for unknown in reversed(plan.unknown)}
     problems += [f"Could not read {u.what}: {u.error}" for u in reversed(first_of_each_error.values())]
     explained = (Outcome.BLOCKED, Outcome.INTERRUPTED) if plan.stopped or plan.unknown else ()
-    for finding in plan.with_outcome(*(outcome for outcome in _UNRESOLVED if outcome not in explained)):
+    for finding in plan.with_outcome(*(outcome for outcome in UNRESOLVED if outcome not in explained)):
         verb = finding.action.name.replace("_", " ") if finding.action else "resolve"
         problems.append(f"Failed to {verb} {finding.subject}: {finding.detail}")
     if plan.stopped:
@@ -89,8 +88,8 @@ def _describe(finding: Finding, now: float | None) -> dict[str, Any]:
     return described
 
 
-def _diff(changes: Sequence[Finding], limit: int) -> dict[str, str]:
+def _diff(changes: Sequence[Finding], others: Sequence[str], limit: int) -> dict[str, str]:
     lines = [printable(f"- {f.subject} ({f.action.name}, {f.rule})", 400) for f in changes[:limit] if f.action]
     if len(changes) > limit:
         lines.append(f"... and {len(changes) - limit} more")
-    return {"prepared": "\n".join(lines)}
+    return {"prepared": "\n".join([*map(printable, others), *lines])}

@@ -45,11 +45,15 @@ class Change(Action):
 @dataclass
 class Delete(Change):
     name = "delete"
+    # In place of the pod's own.
+    grace_period: int | None = None
+    may_escalate: bool = False
 
     def request(self) -> Request:
         # A workload that stays until its pods are gone shows the next run what a killed one had begun.
         policy = "Foreground" if self.pods and not isinstance(self.target, Pod) else "Background"
-        return Request("DELETE", {"preconditions": self._identity(), "propagationPolicy": policy})
+        grace = {} if self.grace_period is None else {"gracePeriodSeconds": self.grace_period}
+        return Request("DELETE", {"preconditions": self._identity(), "propagationPolicy": policy, **grace})
 
     def is_requested(self, current: Resource) -> bool:
         return current.terminating

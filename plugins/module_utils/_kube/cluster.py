@@ -24,7 +24,14 @@ from .writes import attempt
 
 class Cluster:
     def __init__(
-        self, transport: Transport, settings: Settings, rules: Sequence[Rule], deadline: Deadline, concurrency: int
+        self,
+        transport: Transport,
+        settings: Settings,
+        rules: Sequence[Rule],
+        deadline: Deadline,
+        concurrency: int,
+        *,
+        all_owners: bool = True,
     ):
         self._transport = transport
         self._settings = settings
@@ -33,7 +40,7 @@ class Cluster:
         self._events_left = MOST_EVENTS
         cluster_wide = settings.scope.namespaces is None
         self._reader = Reader(transport, settings.kinds, deadline, concurrency, cluster_wide=cluster_wide)
-        self._observer = Observer(self._reader, transport, settings, rules)
+        self._observer = Observer(self._reader, transport, settings, rules, all_owners=all_owners)
 
     def observe(self) -> Snapshot:
         return self._observer.observe()

@@ -40,7 +40,11 @@ Need = Union[Key, Search, Resource, IfAllowed, Required]
 
 
 class Observer:
-    def __init__(self, reader: Reader, transport: Transport, settings: Settings, rules: Sequence[Rule]):
+    def __init__(
+        self, reader: Reader, transport: Transport, settings: Settings, rules: Sequence[Rule], *, all_owners: bool
+    ):
+        # Otherwise only the owners of what the rules ask for are read.
+        self._all_owners = all_owners
         self._reader = reader
         self._store = reader.store
         self._transport = transport
@@ -58,7 +62,7 @@ class Observer:
             return self._snapshot(scope)
         self._read_namespaces(scope)
         announce("reading owners")
-        self._read_owners(self._snapshot(scope).active_pods)
+        self._read_owners(self._snapshot(scope).active_pods if self._all_owners else ())
         for rule in self._rules:
             self._read_needs(list(rule.needs(self._snapshot(scope))))
         so_far = self._snapshot(scope)

@@ -115,12 +115,22 @@ class Waiting(NamedTuple):
 
 
 class Pod(Resource):
-    __slots__ = ("accelerators", "claims", "node", "rejection", "runs_containers", "unschedulable_since", "waiting")
+    __slots__ = (
+        "accelerators",
+        "claims",
+        "grace_period",
+        "node",
+        "rejection",
+        "runs_containers",
+        "unschedulable_since",
+        "waiting",
+    )
 
     def __init__(self, raw: Json, accelerators: Accelerators):
         super().__init__("", "Pod", raw)
         spec, status = raw["spec"], raw.get("status") or NOTHING
         self.node: str = sys.intern(spec.get("nodeName") or "")
+        self.grace_period: int = spec.get("terminationGracePeriodSeconds", 30)
         # Requested; see `held`.
         self.accelerators: Mapping[str, int] = accelerators.of_pod(spec) or NOTHING
         named = (*spec.get("resourceClaims", ()), *status.get("resourceClaimStatuses", ()))

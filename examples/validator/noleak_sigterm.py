@@ -1,0 +1,1 @@
+../../roles/daemonset_redeploy/files/noleak_sigterm.py

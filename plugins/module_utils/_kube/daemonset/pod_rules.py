@@ -1,0 +1,79 @@
+"""The pods that must be gone before a DaemonSet is created anew."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._core.finding import Finding
+from ..._core.policy import Rule
+from ..actions import Delete, ForceDelete
+from ..observer import Need
+from ..resources import Key, Pod, Resource, node_key
+from ..snapshot import Snapshot
+from ..store import Gap
+from .order import Order
+
+
+class PodRules:
+    def __init__(self, order: Order, old_uid: str | None):
+        self._order = order
+        self._old_uid = old_uid
+        self.old = Rule(self.old_generation, needs=self._needs)
+        self.auxiliary = Rule(self.auxiliary_pod, needs=self._needs)
+
+    def old_generation(self, cluster: Snapshot) -> Iterator[Finding]:
+        """A pod of the DaemonSet that is being replaced, or of an earlier one with its name."""
+        for pod in cluster.pods:
+            for reference in pod.references:
+                if reference.key == self._order.key and reference.controller:
+                    if reference.uid == self._old_uid or cluster.lineage.resolve(reference) is Gap.ABSENT:
+                        grace = max(self._order.grace_period, pod.grace_period)
+                        yield self._removal(cluster, pod, f"it belongs to the old {self._order.key}", grace)
+
+    def auxiliary_pod(self, cluster: Snapshot) -> Iterator[Finding]:
+        """A helper pod that is left when the DaemonSet is gone, and that nothing else still owns."""
+        current = cluster.store.get(self._order.key)
+        if current is not Gap.ABSENT and not (isinstance(current, Resource) and current.uid == self._old_uid):
+            return
+        going = {finding.subject.id for finding in self.old_generation(cluster)}
+        for pod in filter(self._is_selected, cluster.pods):
+            if pod.uid not in going and not _has_live_owner(cluster, pod, going):
+                yield self._removal(cluster, pod, f"it is an auxiliary pod of {self._order.key}", None)
+
+    def _needs(self, cluster: Snapshot) -> Iterator[Need]:
+        yield self._order.key
+        for pod in cluster.pods:
+            if self._is_selected(pod) or any(reference.key == self._order.key for reference in pod.references):
+                yield pod
+                yield from _fenced_node(cluster, pod)
+
+    def _is_selected(self, pod: Pod) -> bool:
+        return any(each.matches(pod.key.namespace, pod.key.name, pod.labels) for each in self._order.auxiliary)
+
+    def _removal(self, cluster: Snapshot, pod: Pod, evidence: str, grace: int | None) -> Finding:
+        fenced = _fenced_node(cluster, pod)
+        action: Delete = Delete(pod, (pod,), grace, may_escalate=bool(fenced))
+        if fenced and cluster.trouble_with_node(pod.node):
+            action = ForceDelete(pod, (pod,))
+        return Finding.leak(
+            **{**cluster.stopping(pod), "action": action},
+            evidence=evidence,
+            since=cluster.now,
+            owner=self._order.key,
+            requested=True,
+            at_once=True,
+            witnesses=(self._order.key, *fenced),
+        )
+
+
+def _fenced_node(cluster: Snapshot, pod: Pod) -> list[Key]:
+    return [node_key(pod.node)] if pod.node in cluster.settings.fenced_nodes else []
+
+
+def _has_live_owner(cluster: Snapshot, pod: Pod, going: set[str]) -> bool:
+    lineage = cluster.lineage
+    if any(reference.key[:2] == ("apps", "DaemonSet") for reference in pod.references):
+        return True
+    owners = [lineage.resolve(reference) for reference in pod.references if reference.uid not in going]
+    have_ended = all(owner is Gap.ABSENT or (isinstance(owner, Resource) and lineage.ending(owner)) for owner in owners)
+    return not have_ended or lineage.may_have_live_marked_owner(pod, going)

@@ -1,0 +1,75 @@
+"""The copy of a live DaemonSet's definition that outlasts a run killed between delete and create."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+
+from ..._core.errors import InputError
+from ..discovery import Endpoint
+from ..transport import Json
+from ..writes import Request
+from .server import Forbidden, Server, identity
+
+FORMAT = "1"
+_LABEL = "noleak.cluster/saved-daemonset"
+_CONFIGMAPS = Endpoint("v1", "configmaps")
+
+
+class SavedDefinition:
+    def __init__(self, server: Server):
+        self._server = server
+        self._key = key = server.key
+        name = f"noleak-saved-{key.name}"
+        self._name = name if len(name) <= 253 else f"noleak-saved-{hashlib.sha256(name.encode()).hexdigest()}"
+        self._path = _CONFIGMAPS.path(key.namespace, self._name)
+
+    def load(self) -> Json | None:
+        stored = self._server.fetch(self._path)
+        if stored is None or not _is_ours(stored):
+            return None
+        data = stored.get("data") or {}
+        try:
+            definition = dict(json.loads(data["definition"]))
+            named = (definition["kind"], definition["metadata"]["namespace"], definition["metadata"]["name"])
+        except (KeyError, TypeError, ValueError):
+            named = None
+        if data.get("format") != FORMAT or named != self._key[1:]:
+            raise InputError(
+                f"The ConfigMap {self._key.namespace}/{self._name} should hold the saved {self._key}, and is damaged "
+                "or from a later release; restore the DaemonSet with definition or src, and delete the ConfigMap."
+            )
+        return definition
+
+    def store(self, definition: Json) -> None:
+        metadata = {"name": self._name, "labels": {_LABEL: "true"}}
+        data = {"format": FORMAT, "definition": json.dumps(definition, indent=1)}
+
+        def decide(current: Json | None) -> Request | None:
+            if current is None:
+                return Request("POST", {"metadata": metadata, "data": data})
+            if not _is_ours(current):
+                raise InputError(
+                    f"A ConfigMap {self._name} is in the way of saving {self._key}; rename it, or give src."
+                )
+            if current.get("data") == data:
+                return None
+            return Request("PUT", {"metadata": {**metadata, **identity(current)}, "data": data})
+
+        self._server.change(self._path, f"save the definition of {self._key}", decide)
+
+    def discard(self) -> None:
+        def decide(current: Json | None) -> Request | None:
+            if current is None or not _is_ours(current):
+                return None
+            return Request("DELETE", {"preconditions": identity(current), "propagationPolicy": "Background"})
+
+        try:
+            self._server.change(self._path, f"delete the saved definition of {self._key}", decide)
+        except Forbidden:
+            # Whoever may not read ConfigMaps has saved nothing.
+            return
+
+
+def _is_ours(configmap: Json) -> bool:
+    return _LABEL in (configmap["metadata"].get("labels") or {})

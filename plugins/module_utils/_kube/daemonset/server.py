@@ -1,0 +1,173 @@
+"""The requests that a redeploy makes about its DaemonSet. Each change is tied to a UID and can be made twice."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..._core.deadline import Deadline
+from ..._core.errors import ActionFailed, InputError, NoleakError
+from ..._core.executor import insist
+from ..discovery import Endpoint
+from ..resources import Key
+from ..transport import ApiError, Json, Transport
+from ..writes import Request, attempt
+from .manifest import LAST_APPLIED
+
+# While this holds a deleted DaemonSet, its controller makes no pods and the garbage collector takes none, so that each
+# pod can be given its own grace period. It also tells the next run that a redeploy was cut short.
+HOLD = "noleak.cluster/redeploy"
+
+DAEMONSETS = Endpoint("apps/v1", "daemonsets")
+PODS = Endpoint("v1", "pods")
+MERGE = "application/merge-patch+json"
+_DRY_RUN = "?dryRun=All&fieldValidation=Strict"
+_RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
+
+
+class Forbidden(NoleakError):
+    """A read that this user has no right to."""
+
+
+def identity(obj: Json) -> Json:
+    return {key: obj["metadata"][key] for key in ("uid", "resourceVersion")}
+
+
+def is_terminating(obj: Json) -> bool:
+    return "deletionTimestamp" in obj["metadata"]
+
+
+def finalizers(obj: Json) -> list[str]:
+    return list(obj["metadata"].get("finalizers") or ())
+
+
+class Server:
+    def __init__(self, transport: Transport, deadline: Deadline, key: Key):
+        self.transport = transport
+        self.deadline = deadline
+        self.key = key
+        self.changed = False
+        self._path = DAEMONSETS.path(key.namespace, key.name)
+
+    def fetch(self, path: str) -> Json | None:
+        name = path.rpartition("/")[2]
+        try:
+            return self.transport.get(path)
+        except ApiError as error:
+            if error.proves_absent(name):
+                return None
+            raise (Forbidden if error.status == 403 else NoleakError)(f"Could not read {path}: {error}.") from None
+
+    def daemonset(self, uid: str | None = None) -> Json | None:
+        found = self.fetch(self._path)
+        return found if found and uid in (None, found["metadata"]["uid"]) else None
+
+    def change(self, path: str, purpose: str, decide: Callable[[Json | None], Request | None]) -> Json | None:
+        """Read the object at `path` and send what `decide` makes of it. Every retry reads again."""
+
+        def once() -> Json | None:
+            current = self.fetch(path)
+            request = decide(current)
+            if request is None:
+                return current
+            before, self.changed = self.changed, True
+            try:
+                return attempt(self.transport, path.rpartition("/")[0] if request.method == "POST" else path, request)
+            except ActionFailed:
+                self.changed = before
+                raise
+
+        try:
+            return insist(once, self.deadline)
+        except ActionFailed as failure:
+            raise ActionFailed(f"Failed to {purpose}: {failure}.") from None
+
+    def as_it_would_be(self, definition: Json) -> Json:
+        """The definition with the server's defaults, once the server has accepted it."""
+        metadata = {key: value for key, value in definition["metadata"].items() if key != "name"}
+        try:
+            trial = self._try_out(DAEMONSETS, {**definition, "metadata": {**metadata, "generateName": self._prefix}})
+        except ActionFailed as refusal:
+            raise InputError(f"The server refuses {self.key}, so nothing was changed: {refusal}.") from None
+        return trial
+
+    def try_out_a_pod(self, template: Json) -> None:
+        """Admission rules and a missing service account show only when a pod is made."""
+        try:
+            self._try_out(PODS, {**template, "metadata": {**template["metadata"], "generateName": self._prefix}})
+        except ActionFailed as refusal:
+            # The right to create pods is not demanded, and the old pods still use up quota.
+            if not any(excuse in str(refusal) for excuse in ("cannot create resource", "exceeded quota")):
+                raise InputError(
+                    f"The server refuses the pods of {self.key}, so nothing was changed: {refusal}."
+                ) from None
+
+    def begin_deletion(self, uid: str) -> None:
+        def hold(current: Json) -> Request | None:
+            metadata = {**identity(current), "finalizers": [*finalizers(current), HOLD]}
+            return None if HOLD in finalizers(current) else Request("PATCH", {"metadata": metadata}, MERGE)
+
+        def delete(current: Json) -> Request:
+            return Request("DELETE", {"preconditions": identity(current), "propagationPolicy": "Background"})
+
+        for step in (hold, delete):
+            self._change_own(uid, "delete", step, unless=is_terminating)
+
+    def finish_deletion(self, uid: str) -> None:
+        def release(current: Json) -> Request:
+            metadata = {**identity(current), "finalizers": [name for name in finalizers(current) if name != HOLD]}
+            return Request("PATCH", {"metadata": metadata}, MERGE)
+
+        self._change_own(uid, "release", release, unless=lambda current: HOLD not in finalizers(current))
+
+    def create(self, definition: Json, expected: Json) -> Json:
+        def decide(current: Json | None) -> Request | None:
+            if current is None:
+                return Request("POST", definition, suffix="?fieldValidation=Strict")
+            # A lost reply, or another run with the same definition.
+            if is_terminating(current) or differences(expected, current):
+                raise ActionFailed("something else has created it meanwhile; see whether a controller manages it")
+            return None
+
+        return self.change(self._path, f"create {self.key}", decide) or {}
+
+    @property
+    def _prefix(self) -> str:
+        return f"{self.key.name[:50].rstrip('.-')}-"
+
+    def _try_out(self, endpoint: Endpoint, body: Json) -> Json:
+        request = Request("POST", body, suffix=_DRY_RUN)
+        return insist(lambda: attempt(self.transport, endpoint.path(self.key.namespace), request), self.deadline) or {}
+
+    def _change_own(
+        self, uid: str, verb: str, decide: Callable[[Json], Request | None], unless: Callable[[Json], bool]
+    ) -> None:
+        def if_still_there(current: Json | None) -> Request | None:
+            return decide(current) if current and current["metadata"]["uid"] == uid and not unless(current) else None
+
+        self.change(self._path, f"{verb} {self.key}", if_still_there)
+
+
+def differences(wanted: Json, live: Json) -> list[str]:
+    """The fields in which `live` departs from `wanted`. Others' labels and annotations on it are no difference."""
+    paths = _differing(wanted["spec"], live["spec"], "spec")
+    for section in ("labels", "annotations"):
+        present = live["metadata"].get(section) or {}
+        for name, value in (wanted["metadata"].get(section) or {}).items():
+            if present.get(name) != value and name != LAST_APPLIED and not name.startswith("deprecated.daemonset."):
+                paths.append(f"metadata.{section}.{name}")
+    return paths
+
+
+def _differing(wanted: Any, live: Any, path: str) -> list[str]:
+    if path.endswith(_RESTARTED_AT) and wanted is None:
+        return []
+    if path == "spec.template.metadata.annotations":
+        wanted, live = wanted or {}, live or {}
+    if isinstance(wanted, dict) and isinstance(live, dict):
+        return [
+            p for key in sorted({*wanted, *live}) for p in _differing(wanted.get(key), live.get(key), f"{path}.{key}")
+        ]
+    if isinstance(wanted, list) and isinstance(live, list) and len(wanted) == len(live):
+        return [p for index, pair in enumerate(zip(wanted, live)) for p in _differing(*pair, f"{path}[{index}]")]
+    return [] if wanted == live else [path]

@@ -1,0 +1,97 @@
+"""The verdicts that a validator's pods leave as conditions on their nodes. A status of True is a fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..._core.errors import NoleakError
+from ..._core.text import counted, printable, some
+from ..._core.times import format_time, parse_time
+from ..discovery import Endpoint
+from ..resources import condition
+from ..transport import ApiError, Json
+from ..writes import Request
+from .order import Order
+from .server import Server, identity
+
+_NODES = Endpoint("v1", "nodes", namespaced=False)
+
+
+class Validation:
+    def __init__(self, server: Server, order: Order):
+        self._server = server
+        self._order = order
+        self._before: dict[str, Json] = {}
+        self._deployed = 0.0
+        self.verdicts: dict[str, Json] = {}
+
+    def note_earlier_reports(self) -> None:
+        """A node's clock may run ahead, so that its last report looks newer than this deployment."""
+        self._before = self._read()
+
+    def collect(self, daemonset: Json, nodes: Iterable[str]) -> bool:
+        """Update the verdicts, and say whether every node has reported every condition."""
+        self._deployed = parse_time(daemonset["metadata"]["creationTimestamp"]) or float("inf")
+        reports = self._read()
+        self.verdicts = {node: self._verdict(node, reports.get(node, {})) for node in sorted({*nodes, *self.verdicts})}
+        return not any(verdict["missing"] for verdict in self.verdicts.values())
+
+    def mark_silent_unknown(self) -> None:
+        for name in (node for node, verdict in self.verdicts.items() if verdict["missing"]):
+            self._server.change(_NODES.path(name=name), f"mark the conditions of {name} Unknown", self._marking)
+
+    def problem(self, explanation: str) -> str | None:
+        by_verdict = {
+            kind: {node: v for node, v in self.verdicts.items() if v["verdict"] == kind}
+            for kind in ("faulty", "silent")
+        }
+        faulty, silent, parts = by_verdict["faulty"], by_verdict["silent"], []
+        if faulty and "faulty" in self._order.fail_on:
+            listed = some(f"{node} ({', '.join(verdict['faults'])})" for node, verdict in faulty.items())
+            parts.append(f"{counted(len(faulty), 'node')} reported a fault: {listed}.")
+        if len(silent) > self._order.tolerated(len(self.verdicts)) and "silent" in self._order.fail_on:
+            parts.append(f"{counted(len(silent), 'node')} did not report in time: {some(silent)}. {explanation}")
+        return " ".join(parts).strip() or None
+
+    def _marking(self, node: Json | None) -> Request | None:
+        if node is None:
+            return None
+        reports, now = self._reports(node), format_time(self._server.transport.now() or 0)
+        stale = [
+            name
+            for name in self._verdict(node["metadata"]["name"], reports)["missing"]
+            if reports[name].get("status") != "Unknown"
+        ]
+        said = {"status": "Unknown", "reason": "ValidatorSilent", "message": f"{self._server.key} did not report"}
+        body = {
+            "metadata": identity(node),
+            "status": {"conditions": [{"type": n, **said, "lastTransitionTime": now} for n in stale]},
+        }
+        return Request("PATCH", body, "application/strategic-merge-patch+json", "/status") if stale else None
+
+    def _verdict(self, node: str, reports: Json) -> Json:
+        faults, missing = {}, []
+        for name in self._order.node_conditions:
+            report = reports.get(name, {})
+            heartbeat, earlier = report.get("lastHeartbeatTime"), self._before.get(node, {}).get(name, {})
+            is_fresh = (parse_time(heartbeat) or 0) >= self._deployed and heartbeat != earlier.get("lastHeartbeatTime")
+            if not is_fresh or report.get("status") not in ("True", "False"):
+                missing.append(name)
+            elif report["status"] == "True":
+                faults[name] = printable(report.get("message") or report.get("reason") or "", 200)
+        return {
+            "verdict": "faulty" if faults else "silent" if missing else "healthy",
+            "faults": faults,
+            "missing": missing,
+        }
+
+    def _reports(self, node: Json) -> Json:
+        return {name: condition(node.get("status") or {}, name) for name in self._order.node_conditions}
+
+    def _read(self) -> dict[str, Json]:
+        try:
+            return dict(
+                self._server.transport.list(_NODES.path(), lambda n: (n["metadata"]["name"], self._reports(n)), {})
+            )
+        except ApiError as error:
+            raise NoleakError(f"Could not read the nodes: {error}.") from None
