@@ -56,7 +56,7 @@ def test_name_chooses_among_several(tmp_path):
 @pytest.mark.parametrize(
     ("content", "options", "complaint"),
     [
-        ("", {}, "has no DaemonSet"),
+        ("", {}, "has no object with kind: DaemonSet"),
         ("a: [", {}, "not valid YAML or JSON .line 1"),
         (b"name: caf\xe9", {}, "not UTF-8"),
         (PLAIN + PLAIN, {}, "the key 'apiVersion' twice"),

@@ -39,7 +39,7 @@ _TERM_SEPARATOR = re.compile(r",(?![^()]*\))")
 def checked(value: object, form: str, option: str) -> str:
     """`value`, if it is a valid one of `form`."""
     if not isinstance(value, str) or not value.strip():
-        raise InputError(f'{option} is blank, and blank never means "all"; give a {form} or leave the option out.')
+        raise InputError(f'{option} is blank, and blank never means "all"; give the {form}.')
     if not _FORMS[form].fullmatch(value):
         raise InputError(f"{option} is {quoted(value)}, which is not a valid {form}; check its spelling.")
     return value

@@ -8,6 +8,16 @@ from demo.stories import (
     failed_job,
     finished_ci_run,
     keep_mark,
+    stranded_helper,
 )
 
-STORIES = [failed_job, crashed_orchestrator, deleted_driver, expired_notebook, finished_ci_run, keep_mark, broken_image]
+STORIES = [
+    failed_job,
+    crashed_orchestrator,
+    deleted_driver,
+    expired_notebook,
+    finished_ci_run,
+    stranded_helper,
+    keep_mark,
+    broken_image,
+]

@@ -77,7 +77,7 @@ def choose(documents: list[Any], name: str | None, namespace: str | None, source
     names = [str(each["metadata"].get("name")) for each in found]
     chosen = [each for each, its_name in zip(found, names) if name in (None, its_name)]
     if not found:
-        raise InputError(f"{source} has no DaemonSet with metadata; give the manifest of one.")
+        raise InputError(f"{source} has no object with kind: DaemonSet and metadata; give the manifest of one.")
     if len(chosen) != 1:
         raise InputError(f"{source} has the DaemonSets {some(map(quoted, names))}; set name to exactly one of them.")
     if chosen[0].get("apiVersion") != "apps/v1":
