@@ -77,7 +77,7 @@ from ..module_utils._core.errors import InputError, NoleakError
 from ..module_utils._core.plan import Plan
 from ..module_utils._kube.selectors import checked
 from ..module_utils._kube.wrapper_installer import Installer
-from ..module_utils._kube.wrapper_parts import NAME, Part, parts
+from ..module_utils._kube.wrapper_parts import NAME, parts
 
 
 def install(task: Task) -> Plan:
@@ -94,20 +94,12 @@ def install(task: Task) -> Plan:
         installer.converge(wanted, check_mode=task.check_mode)
     except NoleakError as error:
         plan.stopped = str(error)
-    report(task, installer.changes)
-    return plan
-
-
-def report(task: Task, changes: list[tuple[str, Part]]) -> None:
+    plan.other_changes = [f"- {part} ({action})" for action, part in installer.changes]
     task.extra["changes"] = [
-        {"action": action, "kind": part.kind, "namespace": part.namespace, "name": NAME} for action, part in changes
+        {"action": action, "kind": part.kind, "namespace": part.namespace, "name": NAME}
+        for action, part in installer.changes
     ]
-    if changes:
-        task.extra.update(
-            changed=True, diff={"prepared": "\n".join(f"- {part} ({action})" for action, part in changes)}
-        )
-        if task.check_mode:
-            task.extra["converged"] = False
+    return plan
 
 
 def main() -> None:

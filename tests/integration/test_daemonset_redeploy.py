@@ -151,3 +151,28 @@ def test_a_frozen_kubelet_is_named_and_nothing_is_created_until_it_is_fenced(liv
     assert fenced["converged"], fenced
     assert [finding["action"] for finding in fenced["findings"]] == ["force_delete"]
     assert uid(live, definition) != old
+
+
+def test_pods_that_were_orphaned_are_an_old_generation(live):
+    definitions = [daemonset(live.namespace, name, spec=ONE_NODE) for name in ("validator", "validator-b")]
+    for definition in definitions:
+        deploy(live, definition)
+        live.api.delete(definition, propagation="Orphan")
+    until(lambda: live.gone(*definitions))
+    old, of_another = sorted(live.pods(), key=lambda pod: len(pod["metadata"]["name"]))
+
+    assert deploy(live, definitions[0], auxiliary_pods=[{"name_pattern": "validator-*"}])["converged"]
+    assert live.gone(old)
+    assert live.untouched(of_another)
+
+
+def test_a_full_quota_and_a_rollout_restart_are_no_difference(live):
+    definition = daemonset(live.namespace, spec={"nodeSelector": {"no": "node"}})
+    deploy(live, definition)
+    for command in ("create quota one --hard=count/daemonsets.apps=1", "rollout restart daemonset/validator"):
+        live.lab.kubectl("--namespace", live.namespace, *command.split())
+    until(lambda: live.api.list("v1", "ResourceQuota", live.namespace)[0]["status"].get("used"))
+
+    result = deploy(live, definition)
+
+    assert (result["changed"], result["converged"]) == (False, True)

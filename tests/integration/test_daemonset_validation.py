@@ -13,7 +13,7 @@ from lab.proxy import FaultProxy
 from lab.wait import until
 from support.daemonsets import daemonset, deploy
 from support.running import ROOT, result_of, start_module
-from support.scene import Scene, in_seconds
+from support.scene import KEEP, Scene, in_seconds
 
 EXAMPLE = ROOT / "examples/validator"
 
@@ -129,3 +129,14 @@ def test_the_example_validator_leaves_no_helper_however_it_ends(live, tmp_path, 
         finally:
             validator.kill()
             validator.wait()
+
+
+def test_validating_no_node_fails_and_a_kept_namespace_is_refused_at_once(live):
+    options = {"state": "validated", "node_conditions": ["Gpu"]}
+    kept = Scene(live.lab, annotations={KEEP: "true"})
+
+    assert (
+        "nothing was validated"
+        in deploy(live, daemonset(live.namespace, spec={"nodeSelector": {"a": "b"}}), **options)["msg"]
+    )
+    assert not deploy(kept, daemonset(kept.namespace), **options)["changed"]

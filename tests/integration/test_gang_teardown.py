@@ -182,7 +182,9 @@ def test_a_kind_that_cannot_be_read_could_hide_a_live_leader(scene, proxy, after
 def test_a_leader_that_starts_again_before_the_second_look_saves_its_gang(scene, proxy):
     leader, worker = member(scene, "run", "orch"), member(scene, "run", "worker")
     scene.finish(leader)
-    proxy.inject(path="/jobs", after=1, times=1, before=lambda _: scene.job("second-orch", labels={GANG: "run"}))
+    proxy.inject(
+        path="/statefulsets", after=1, times=1, before=lambda _: scene.job("second-orch", labels={GANG: "run"})
+    )
 
     assert discover(scene, via=proxy).outcomes == {"run-worker": ("leader_ended", "kept")}
     assert scene.untouched(worker)
@@ -191,7 +193,7 @@ def test_a_leader_that_starts_again_before_the_second_look_saves_its_gang(scene,
 @pytest.mark.parametrize(
     "options",
     [
-        *({"gang_id": gang_id} for gang_id in ("", " ", "a,b", "a!=b", "*", "a\n", 1.10, True, ["a"], None)),
+        *({"gang_id": gang_id} for gang_id in ("", " ", "a,b", "a!=b", "*", "a\n", 1.10, 8, True, ["a"], None)),
         {"gang_id": "a", "namespace": ""},
         {"gang_id": "a", "namespace": None},
         {"gang_id": "a", "gang_label": "x,y"},
@@ -226,3 +228,35 @@ def test_cleanup_yml_finds_gangs_and_tears_down_the_named_ones(scene, proxy):
     assert run_playbook("cleanup.yml", env=scene.lab.env(), variables=variables).returncode == 0
     assert scene.gone(asked_for)
     assert scene.untouched(*spared)
+
+
+def test_a_suspended_leader_that_is_labelled_only_on_its_template_is_alive(scene):
+    ended, worker = member(scene, "run", "a-orch"), member(scene, "run", "worker")
+    suspended = objects.job(scene.namespace, "run-b-orch", labels={"team": "a"})
+    suspended["spec"].update(suspend=True)
+    suspended["spec"]["template"]["metadata"]["labels"] = {GANG: "run"}
+    scene.api.create(suspended)
+    scene.finish(ended)
+
+    assert discover(scene)["findings"] == []
+    assert scene.untouched(worker)
+
+
+def test_membership_follows_the_labels_and_not_only_the_owners(scene):
+    leader = scene.job("run-orch", labels={GANG: "run"})
+    scene.job("made-by-the-leader", labels={GANG: "run"}, owners=[leader])
+    host = scene.job("runs-another-gang", labels={GANG: "run"})
+    scene.pod("of-another-gang", owners=[scene.job("other-orch", labels={GANG: "other"}, owners=[host])])
+    scene.workload("ReplicaSet", "old", labels={GANG: "run"}, owners=[scene.workload("Deployment", "moved-on")])
+
+    assert {name: outcome for name, (_, outcome) in named(scene, "run", check=True).outcomes.items()} == {
+        "made-by-the-leader": "planned",
+        "runs-another-gang": "blocked",
+    }
+
+
+def test_a_name_that_finds_no_gang_or_no_leader_is_warned_of(scene):
+    member(scene, "run", "launcher")
+
+    assert "Nothing has the label" in str(named(scene, "rnu")["warnings"])
+    assert "so none is spared" in str(named(scene, "run", check=True)["warnings"])

@@ -222,3 +222,9 @@ def test_a_bad_setting_is_refused_before_the_command_runs(gang, proxy):
         assert gang.run("echo ran", via=proxy, **{name: value}) == 125, (name, value)
         assert not gang.output and f"NOLEAK_{name}" in gang.log
     assert not proxy.requests
+
+
+def test_a_jobset_that_exists_outside_the_gang_was_not_deleted(gang):
+    gang.add("stranger", {GANG: "another"})
+    assert gang.terminate(JOBSET_NAME="stranger") == 7
+    assert gang.scene.untouched(gang.worker) and "stranger is not a member" in gang.log

@@ -427,3 +427,26 @@ def test_a_failed_read_of_the_pods_stops_every_rule_about_holders(scene, proxy, 
     assert (result.failed, result["changed"]) == (True, False)
     assert {request.method for request in proxy.requests} == {"GET"}
     assert scene.untouched(*holders)
+
+
+def test_quota_that_a_podless_workload_still_names_stays(scene):
+    holders = [
+        reserving(scene, "prebuilt", annotations=scene.gone_owner()),
+        create(scene, "CoschedulingGroup", "group", annotations=scene.gone_owner()),
+    ]
+    job = objects.job(scene.namespace, "waiting", labels={"kueue.x-k8s.io/prebuilt-workload-name": "prebuilt"})
+    job["spec"]["template"]["metadata"]["labels"] = {"scheduling.x-k8s.io/pod-group": "group"}
+    scene.api.create(job)
+
+    assert scene.sweep()["findings"] == []
+    assert scene.untouched(*holders)
+
+
+def test_a_gangs_ray_cluster_stays_if_its_finished_leader_had_only_borrowed_it(scene):
+    leader = create(
+        scene, "RayJob", "run-orch", {"clusterSelector": {"ray.io/cluster": "shared"}}, labels={GANG: "run"}
+    )
+    create(scene, "RayCluster", "shared", labels={GANG: "run"})
+    set_status(scene, leader, ray("Complete")())
+
+    assert scene.sweep(gangs=True).outcomes == {"shared": ("leader_ended", "kept")}

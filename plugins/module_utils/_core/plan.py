@@ -47,6 +47,7 @@ def judge(view: View, rules: Iterable[Rule], policy: Policy) -> Plan:
     plan = Plan(now=view.now, unknown=list(view.unknown))
     chosen: dict[str, Finding] = {}
     for rule in rules:
+        plan.warnings += rule.warnings(view)
         for finding in filter(view.in_scope, rule.find(view)):
             finding.rule = rule.name
             protection = guard(finding, view, policy)

@@ -19,6 +19,7 @@ class Rule:
     reapable: bool = False
     # What the observer must read for this rule, beyond what it always reads.
     needs: Callable[[Any], Iterable[Any]] = lambda snapshot: ()
+    warnings: Callable[[Any], Iterable[str]] = lambda snapshot: ()
 
     @property
     def name(self) -> str:

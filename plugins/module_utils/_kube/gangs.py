@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -36,7 +37,7 @@ class Gang:
         self.name = f"gang {namespace}/{gang_id}"
         self.namespace = namespace
         self.members = members
-        self.leaders = [m for m in members if any(r.labels.get(ROLE) == "leader" for r in (m.top, *m.labelled))] or [
+        self.leaders = [m for m in members if any("leader" in r.named_in(ROLE) for r in (m.top, *m.labelled))] or [
             m for m in members if any(self._is_named_as_leader(r) for r in (m.top, *m.labelled))
         ]
         self._leader_uids = {leader.top.uid for leader in self.leaders}
@@ -70,9 +71,16 @@ class Gang:
         if spare_leaders and any(resource.uid in self._leader_uids for resource in below):
             return "it owns the leader"
         # A workload without the label is a member only through its pods, so all of them must be.
-        fallback = member.top.labels.get(label)
-        if any(isinstance(r, Pod) and not r.ended_as and r.labels.get(label, fallback) != self.id for r in below):
-            return "it also runs pods that are not of this gang"
+        is_labelled = self.id in member.top.named_in(label)
+        for resource in below:
+            gangs = resource.named_in(label)
+            is_outside = self.id not in gangs if gangs else isinstance(resource, Pod) and not is_labelled
+            if (
+                is_outside
+                and not resource.ended_as
+                and (isinstance(resource, Pod) or self._cluster.pods_going_with(resource))
+            ):
+                return "it also runs pods that are not of this gang"
         return None
 
     def _is_named_as_leader(self, resource: Resource) -> bool:
@@ -84,28 +92,38 @@ def searches(cluster: Snapshot, namespaces: list[str] | None = None) -> list[Sea
     # A launcher's runs are gangs of their own; it is not a member of any.
     of_members = [POD, *(name for name, kind in kinds.workloads.items() if kind.can_end or not kind.is_launcher)]
     places = namespaces or cluster.scope.namespaces or [""]
-    return [Search(*kind, namespace, wanted) for kind in of_members for namespace in places]
+    return [
+        *(Search(*kind, namespace, wanted) for kind in of_members for namespace in places),
+        *(Search(*kind, namespace) for kind in kinds.suspendable for namespace in namespaces or ()),
+    ]
+
+
+def needs(cluster: Snapshot) -> list[Search]:
+    """The labelled objects, and then, where there are any, the workloads that have the label only on a template."""
+    namespaces = sorted({resource.key.namespace for resource, _ in _labelled(cluster)})
+    return [*searches(cluster), *cluster.searches(*cluster.settings.kinds.suspendable, within=namespaces)]
+
+
+def _labelled(cluster: Snapshot) -> Iterator[tuple[Resource, str]]:
+    label, wanted = cluster.settings.gang.label, cluster.settings.gang.selector
+    for resource in cluster.objects(*{search[:2] for search in searches(cluster)}):
+        gang_ids = resource.named_in(label) if resource.facts else [resource.labels.get(label, "")]
+        gang_id = resource.labels.get(label) or (gang_ids[0] if len(set(gang_ids)) == 1 else "")
+        if gang_id and wanted.matches({label: gang_id}) and MIRROR_POD not in resource.annotations:
+            yield resource, gang_id
 
 
 def find_gangs(cluster: Snapshot) -> list[Gang]:
     """The gangs in scope, less those of which any part could not be read: that part could be the leader."""
-    label, wanted = cluster.settings.gang.label, cluster.settings.gang.selector
     members: dict[tuple[str, str], dict[str, Member]] = defaultdict(dict)
     unreadable = set()
-    for kind in {search[:2] for search in searches(cluster)}:
-        for resource in cluster.store.all(kind):
-            gang = (resource.key.namespace, resource.labels.get(label, ""))
-            if (
-                gang[1]
-                and wanted.matches(resource.labels)
-                and cluster.includes(gang[0])
-                and MIRROR_POD not in resource.annotations
-            ):
-                top = _top(cluster, resource)
-                if top is None:
-                    unreadable.add(gang)
-                else:
-                    members[gang].setdefault(top.uid, Member(top)).labelled.append(resource)
+    for resource, gang_id in _labelled(cluster):
+        gang, top = (resource.key.namespace, gang_id), _top(cluster, resource)
+        if top is None:
+            unreadable.add(gang)
+        # An old ReplicaSet keeps the label of a gang that its Deployment has left.
+        elif isinstance(resource, Pod) or gang_id in top.named_in(cluster.settings.gang.label):
+            members[gang].setdefault(top.uid, Member(top)).labelled.append(resource)
     gangs = (Gang(cluster, *gang, list(found.values())) for gang, found in members.items() if gang not in unreadable)
     return [g for g in gangs if not any(isinstance(cluster.store.failure(w), Unreadable) for w in g.witnesses)]
 

@@ -31,6 +31,8 @@ class Kinds:
         ]
         self.workloads = {kind.name: kind for kind in kinds}
         self.of_work = [POD, *self.workloads]
+        # A suspended workload has no pods, so only a list of its kind shows what it will need again.
+        self.suspendable = [name for name, kind in self.workloads.items() if kind.suspend]
         self._borrowers = [kind for kind in self.workloads.values() if kind.borrows]
 
     def is_known(self, key: Key) -> bool:
@@ -44,7 +46,7 @@ class Kinds:
     def replaces(self, controller: Key, child: Key) -> bool:
         """Whether an unfinished controller makes its child anew when that is deleted."""
         kind = self.workloads.get(controller[:2])
-        return child[:2] == POD or not (kind and kind.is_launcher)
+        return child[:2] == POD or not (child[:2] == controller[:2] or (kind and kind.is_launcher))
 
     def suspension(self, key: Key) -> Json | None:
         kind = self.workloads.get(key[:2])

@@ -62,9 +62,11 @@ class Observer:
             return self._snapshot(scope)
         self._read_namespaces(scope)
         announce("reading owners")
+        # What a rule has read can show it what else it needs.
+        for _ in range(2):
+            for needs in dict.fromkeys(rule.needs for rule in self._rules):
+                self._read_needs(list(needs(self._snapshot(scope))))
         self._read_owners(self._snapshot(scope).active_pods if self._all_owners else ())
-        for rule in self._rules:
-            self._read_needs(list(rule.needs(self._snapshot(scope))))
         so_far = self._snapshot(scope)
         lendable = so_far.objects(*(kind.borrows for kind in self._settings.kinds.workloads.values() if kind.borrows))
         self._read_missing(so_far.borrower_searches(lendable))
@@ -121,7 +123,7 @@ class Observer:
 
     def _read_needs(self, needs: Sequence[Need]) -> None:
         wanted = [need.wanted if isinstance(need, Required) else need for need in needs]
-        firm = [need for need in wanted if isinstance(need, (Key, Search))]
+        firm = [need for need in wanted if isinstance(need, (Key, Search)) and need not in self._needed]
         self._read_missing(firm)
         self._read_unless_forbidden(need.key for need in needs if isinstance(need, IfAllowed))
         for need in needs:

@@ -12,12 +12,11 @@ from .._core.progress import announce
 from .discovery import Discovery, Endpoint
 from .kinds import Kinds
 from .resources import Key, Resource
-from .store import Answer, Gap, Search, Store, Unreadable
+from .store import FEW_NAMESPACES, Answer, Gap, Search, Store, Unreadable
 from .transport import PAGE_SIZE, ApiError, Json, Transport
 
 # Up to this many objects of a kind are fetched one by one; more are listed.
 _FEW_OBJECTS = 32
-_FEW_NAMESPACES = 8
 
 # The metadata of whole kinds.
 Census = dict[Search, Union[list[Resource], Gap, Unreadable]]
@@ -51,7 +50,7 @@ class Reader:
         return self._look_up(keys, metadata_only=True)
 
     def census(self, kinds: Iterable[tuple[str, str]], namespaces: Collection[str]) -> Census:
-        places = [""] if self._cluster_wide and len(namespaces) > _FEW_NAMESPACES else namespaces
+        places = [""] if self._cluster_wide and len(namespaces) > FEW_NAMESPACES else namespaces
         searches = [Search(*kind, namespace) for kind in kinds for namespace in places]
         outcomes = self._deadline.map(
             lambda search: self._search(search, metadata_only=True), searches, self._concurrency
@@ -84,7 +83,7 @@ class Reader:
             elif len(of_kind) <= _FEW_OBJECTS or (kind == "Namespace" and not self._cluster_wide):
                 singly += [(endpoint, key) for key in of_kind]
             else:
-                spread = self._cluster_wide and len({key.namespace for key in of_kind}) > _FEW_NAMESPACES
+                spread = self._cluster_wide and len({key.namespace for key in of_kind}) > FEW_NAMESPACES
                 for key in of_kind:
                     listed[Search(group, kind, "" if spread or not endpoint.namespaced else key.namespace)].append(key)
 

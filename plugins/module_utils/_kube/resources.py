@@ -103,6 +103,11 @@ class Resource:
     def terminating(self) -> bool:
         return self.deletion_due is not None
 
+    def named_in(self, mark: str) -> list[str]:
+        """The values of a label or annotation, on the object itself and then on its templates."""
+        places = (self.labels, self.annotations, *self.facts.get("templates", ()))
+        return [value for marks in places if isinstance(value := marks.get(mark), str) and value]
+
     def is_overdue(self, now: float) -> bool:
         return self.deletion_due is not None and self.deletion_due <= now
 

@@ -66,9 +66,10 @@ class GangSettings:
         label = checked(options.get("gang_label", GANG_LABEL), "label name", "gang_label")
         selector, gang_id = label, options.get("gang_id")
         if gang_id is not None:
-            if type(gang_id) not in (str, int):
+            # YAML reads 010 as 8 and 1.10 as 1.1, which may be other gangs.
+            if not isinstance(gang_id, str):
                 raise InputError(f"gang_id is {quoted(gang_id)}, which is not text; put it in quotes.")
-            selector += "=" + checked(str(gang_id), "label value", "gang_id")
+            selector += "=" + checked(gang_id, "label value", "gang_id")
         leader = checked(options.get("leader", LEADER_PATTERN), "name pattern", "leader")
         return cls(label, leader, LabelSelector.parse(selector, "gang_id"), bool(options.get("remove_leader")))
 

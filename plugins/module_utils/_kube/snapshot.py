@@ -17,7 +17,7 @@ from .lineage import Ending, Lineage
 from .marks import KEEP, MIRROR_POD, OWNER
 from .resources import Key, Node, Pod, Resource, namespace_key, node_key
 from .settings import Scope, Settings
-from .store import Gap, Search, Store, Unreadable
+from .store import FEW_NAMESPACES, Gap, Search, Store, Unreadable
 
 T = TypeVar("T")
 
@@ -41,9 +41,11 @@ class Snapshot:
             self._derived[function] = function(self)
         return cast("T", self._derived[function])
 
-    def searches(self, *kinds: tuple[str, str]) -> list[Search]:
-        """The reads that find every object of `kinds` in scope."""
-        return [Search(*kind, namespace) for kind in kinds for namespace in self.scope.namespaces or [""]]
+    def searches(self, *kinds: tuple[str, str], within: Sequence[str] | None = None) -> list[Search]:
+        """The reads that find every object of `kinds` in scope, or at least `within` some namespaces."""
+        is_few = within is not None and (len(within) <= FEW_NAMESPACES or self.scope.namespaces)
+        places = (within or ()) if is_few else self.scope.namespaces or [""]
+        return [Search(*kind, namespace) for kind in kinds for namespace in places]
 
     def objects(self, *kinds: tuple[str, str]) -> list[Resource]:
         return [each for kind in kinds for each in self.store.all(kind) if self.includes(each.key.namespace)]
@@ -218,7 +220,9 @@ class Snapshot:
                 jobs = self.store.find(search)
                 for job in jobs if isinstance(jobs, list) else ():
                     is_its_owner = any(reference.uid == job.uid for reference in lent.references)
-                    if job.facts["borrows"] == lent.key.name and (is_its_owner or not job.ended_as):
+                    if job.facts["borrows"] == lent.key.name and (
+                        is_its_owner or not job.ended_as or not lent.references
+                    ):
                         return job
         return None
 

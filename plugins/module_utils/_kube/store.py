@@ -8,6 +8,9 @@ from typing import NamedTuple, Union
 from .resources import Key, Resource
 from .selectors import EVERYTHING, LabelSelector
 
+# Up to this many namespaces are listed one by one; for more, the whole cluster is.
+FEW_NAMESPACES = 8
+
 
 class Gap(Enum):
     ABSENT = auto()

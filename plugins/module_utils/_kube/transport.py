@@ -206,7 +206,7 @@ class Transport:
             self._quiet_until = max(self._quiet_until, quiet_until)
         if status == 401:
             message = f"{self._credentials.server} rejected the credentials, which are expired or wrong; log in again"
-        elif status == 403:
+        elif status == 403 and " cannot " in said:
             message = f"{said}; grant that right or narrow the scope"
         else:
             message = f"the server answered {status} ({said})"

@@ -43,6 +43,7 @@ class WorkloadKind:
             if isinstance(value := _dig(raw, "spec", "template", "metadata", "annotations", mark), str):
                 resource.annotations = {mark: value, **resource.annotations}
         facts = {"suspended": self.suspend and _contains(raw, self.suspend), "borrows": self._value("borrows", raw)}
+        facts["templates"] = list(_template_marks(raw.get("spec")))
         ended = self._value("ended", raw)
         if ended is not None and not isinstance(ended, bool):
             raise ApiError(f"{self._option}.ended gave {quoted(ended)} for {resource}; it must give true or false")
@@ -110,6 +111,19 @@ def _nodes(node: object) -> Iterator[Json]:
         yield node
         for child in node["children"]:
             yield from _nodes(child)
+
+
+def _template_marks(value: object, depth: int = 0) -> Iterator[Mapping[str, str]]:
+    """The labels and annotations that the workload gives to what it makes. Each kind keeps them elsewhere."""
+    if isinstance(value, dict) and depth < 8 and "containers" not in value:
+        for section in ("labels", "annotations"):
+            if isinstance(marks := _dig(value, "metadata", section), dict):
+                yield marks
+        for inner in value.values():
+            yield from _template_marks(inner, depth + 1)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _template_marks(inner, depth + 1)
 
 
 def _dig(value: Any, *path: str) -> Any:

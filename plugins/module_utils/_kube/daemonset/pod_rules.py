@@ -24,11 +24,14 @@ class PodRules:
     def old_generation(self, cluster: Snapshot) -> Iterator[Finding]:
         """A pod of the DaemonSet that is being replaced, or of an earlier one with its name."""
         for pod in cluster.pods:
-            for reference in pod.references:
-                if reference.key == self._order.key and reference.controller:
-                    if reference.uid == self._old_uid or cluster.lineage.resolve(reference) is Gap.ABSENT:
-                        grace = max(self._order.grace_period, pod.grace_period)
-                        yield self._removal(cluster, pod, f"it belongs to the old {self._order.key}", grace)
+            is_old = any(
+                reference.uid == self._old_uid or cluster.lineage.resolve(reference) is Gap.ABSENT
+                for reference in pod.references
+                if reference.key == self._order.key and reference.controller
+            )
+            if is_old or self._was_orphaned(pod):
+                grace = max(self._order.grace_period, pod.grace_period)
+                yield self._removal(cluster, pod, f"it belongs to the old {self._order.key}", grace)
 
     def auxiliary_pod(self, cluster: Snapshot) -> Iterator[Finding]:
         """A helper pod that is left when the DaemonSet is gone, and that nothing else still owns."""
@@ -43,9 +46,19 @@ class PodRules:
     def _needs(self, cluster: Snapshot) -> Iterator[Need]:
         yield self._order.key
         for pod in cluster.pods:
-            if self._is_selected(pod) or any(reference.key == self._order.key for reference in pod.references):
+            if (
+                self._is_selected(pod)
+                or self._was_orphaned(pod)
+                or any(reference.key == self._order.key for reference in pod.references)
+            ):
                 yield pod
                 yield from _fenced_node(cluster, pod)
+
+    def _was_orphaned(self, pod: Pod) -> bool:
+        """Left by `kubectl delete --cascade=orphan`. A new DaemonSet would adopt it, or run beside it."""
+        _, _, namespace, name = self._order.key
+        is_named_after_it = (pod.key.namespace, pod.key.name[:-5]) == (namespace, f"{name}-"[:58])
+        return is_named_after_it and not pod.references and "pod-template-generation" in pod.labels
 
     def _is_selected(self, pod: Pod) -> bool:
         return any(each.matches(pod.key.namespace, pod.key.name, pod.labels) for each in self._order.auxiliary)
@@ -72,7 +85,10 @@ def _fenced_node(cluster: Snapshot, pod: Pod) -> list[Key]:
 
 def _has_live_owner(cluster: Snapshot, pod: Pod, going: set[str]) -> bool:
     lineage = cluster.lineage
-    if any(reference.key[:2] == ("apps", "DaemonSet") for reference in pod.references):
+    if (
+        any(reference.key[:2] == ("apps", "DaemonSet") for reference in pod.references)
+        or "pod-template-generation" in pod.labels
+    ):
         return True
     owners = [lineage.resolve(reference) for reference in pod.references if reference.uid not in going]
     have_ended = all(owner is Gap.ABSENT or (isinstance(owner, Resource) and lineage.ending(owner)) for owner in owners)

@@ -73,15 +73,17 @@ class Redeploy:
         if order.state == "absent":
             self._refuse_if_kept(live)
             self._about["action"] = "remove" if live else "none"
-            if live or self._server.fetch(Endpoint("v1", "namespaces", False).path(name=order.key.namespace)):
+            if live or self._namespace():
                 self._remove(old_uid, check_mode)
+                if not live and self._plan.findings:
+                    self._plan.warnings.append(f"{order.key} does not exist, and only pods were left; check its name.")
                 if not check_mode:
                     self._saved.discard()
             return
 
         saved = None if order.definition else self._saved.load()
         definition = order.definition or self._own_definition(live, saved)
-        expected = self._server.as_it_would_be(definition)
+        expected = self._server.as_it_would_be(definition, live)
         reason = self._reason_to_deploy(live, expected)
         if reason:
             self._refuse_if_kept(live)
@@ -90,6 +92,9 @@ class Redeploy:
             action = "validate" if order.state == "validated" else "redeploy" if live else "create"
             self._about.update(action=action, reason=reason)
             if order.state == "validated":
+                # Or it would be created, and then be kept from its own removal.
+                for marked in (self._namespace(), expected, expected["spec"]["template"]):
+                    self._refuse_if_kept(marked)
                 self._validation.note_earlier_reports()
             self._remove(old_uid, check_mode, first=lambda: None if order.definition else self._saved.store(definition))
         if check_mode:
@@ -103,10 +108,16 @@ class Redeploy:
         if order.wait:
             self._deadline.poll(lambda: self._is_ready(current["metadata"]["uid"]))
 
-    def _refuse_if_kept(self, live: Json | None) -> None:
-        mark = (live["metadata"].get("annotations") or {}).get(KEEP) if live else None
-        if mark is not None and keep_protection(mark, "", self._server.transport.now() or 0):
-            raise InputError(f"{self._order.key} is kept by its {KEEP} mark, so it was left as it is; remove the mark.")
+    def _namespace(self) -> Json | None:
+        return self._server.fetch(Endpoint("v1", "namespaces", namespaced=False).path(name=self._order.key.namespace))
+
+    def _refuse_if_kept(self, marked: Json | None) -> None:
+        for section in ("annotations", "labels") if marked else ():
+            mark = ((marked or {})["metadata"].get(section) or {}).get(KEEP)
+            if mark is not None and keep_protection(mark, "", self._server.transport.now() or 0):
+                raise InputError(
+                    f"{self._order.key} is kept by a {KEEP} mark, so nothing was changed; remove the mark."
+                )
 
     def _own_definition(self, live: Json | None, saved: Json | None) -> Json:
         if live and (not is_terminating(live) or HOLD in finalizers(live) or saved):
@@ -216,6 +227,9 @@ class Redeploy:
             raise
         except NoleakError as error:
             problem = str(error)
+        if self._about.get("desired") == 0 and "silent" in self._order.fail_on:
+            problem = problem or f"{self._order.key} matches no node, so nothing was validated; check its nodeSelector."
+        self._plan.warnings += self._validation.about_lost_nodes()
         self._plan.stopped = problem
         self._remove(uid, check_mode=False)
         if self._order.mark_silent_unknown:

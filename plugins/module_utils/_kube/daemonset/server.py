@@ -82,14 +82,20 @@ class Server:
         except ActionFailed as failure:
             raise ActionFailed(f"Failed to {purpose}: {failure}.") from None
 
-    def as_it_would_be(self, definition: Json) -> Json:
+    def as_it_would_be(self, definition: Json, live: Json | None) -> Json:
         """The definition with the server's defaults, once the server has accepted it."""
         metadata = {key: value for key, value in definition["metadata"].items() if key != "name"}
         try:
-            trial = self._try_out(DAEMONSETS, {**definition, "metadata": {**metadata, "generateName": self._prefix}})
+            try:
+                return self._try_out(DAEMONSETS, {**definition, "metadata": {**metadata, "generateName": self._prefix}})
+            except ActionFailed as refusal:
+                if live is None or "exceeded quota" not in str(refusal):
+                    raise
+            # There is no room for a second DaemonSet, so it is tried in the place of the first.
+            update = Request("PUT", definition, suffix=_DRY_RUN)
+            return insist(lambda: attempt(self.transport, self._path, update), self.deadline) or {}
         except ActionFailed as refusal:
             raise InputError(f"The server refuses {self.key}, so nothing was changed: {refusal}.") from None
-        return trial
 
     def try_out_a_pod(self, template: Json) -> None:
         """Admission rules and a missing service account show only when a pod is made."""
@@ -160,7 +166,7 @@ def differences(wanted: Json, live: Json) -> list[str]:
 
 
 def _differing(wanted: Any, live: Any, path: str) -> list[str]:
-    if path.endswith(_RESTARTED_AT) and wanted is None:
+    if path.endswith(_RESTARTED_AT) and str(wanted or "") <= str(live or ""):
         return []
     if path == "spec.template.metadata.annotations":
         wanted, live = wanted or {}, live or {}

@@ -8,7 +8,7 @@ from ..._core.errors import NoleakError
 from ..._core.text import counted, printable, some
 from ..._core.times import format_time, parse_time
 from ..discovery import Endpoint
-from ..resources import condition
+from ..resources import Node, condition
 from ..transport import ApiError, Json
 from ..writes import Request
 from .order import Order
@@ -23,6 +23,7 @@ class Validation:
         self._order = order
         self._before: dict[str, Json] = {}
         self._deployed = 0.0
+        self._not_ready: set[str] = set()
         self.verdicts: dict[str, Json] = {}
 
     def note_earlier_reports(self) -> None:
@@ -53,6 +54,11 @@ class Validation:
             parts.append(f"{counted(len(silent), 'node')} did not report in time: {some(silent)}. {explanation}")
         return " ".join(parts).strip() or None
 
+    def about_lost_nodes(self) -> list[str]:
+        """A DaemonSet gives them no pod, so they have no verdict."""
+        lost = sorted(self._not_ready - self.verdicts.keys())
+        return [f"Not validated, because not Ready: {some(lost, 10)}."] if lost else []
+
     def _marking(self, node: Json | None) -> Request | None:
         if node is None:
             return None
@@ -70,7 +76,8 @@ class Validation:
         return Request("PATCH", body, "application/strategic-merge-patch+json", "/status") if stale else None
 
     def _verdict(self, node: str, reports: Json) -> Json:
-        faults, missing = {}, []
+        # A fault stands, or the verdict would depend on how long the other nodes take.
+        faults, missing = dict(self.verdicts.get(node, {}).get("faults", {})), []
         for name in self._order.node_conditions:
             report = reports.get(name, {})
             heartbeat, earlier = report.get("lastHeartbeatTime"), self._before.get(node, {}).get(name, {})
@@ -89,9 +96,12 @@ class Validation:
         return {name: condition(node.get("status") or {}, name) for name in self._order.node_conditions}
 
     def _read(self) -> dict[str, Json]:
+        def reduce(node: Json) -> tuple[str, Json, bool]:
+            return node["metadata"]["name"], self._reports(node), Node(node).ready
+
         try:
-            return dict(
-                self._server.transport.list(_NODES.path(), lambda n: (n["metadata"]["name"], self._reports(n)), {})
-            )
+            nodes = self._server.transport.list(_NODES.path(), reduce, {})
         except ApiError as error:
             raise NoleakError(f"Could not read the nodes: {error}.") from None
+        self._not_ready = {name for name, _, ready in nodes if not ready}
+        return {name: reports for name, reports, _ in nodes}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..._core.policy import Rule
+from .. import gangs
 from . import (
     admission_failed,
     claim_left,
@@ -38,9 +39,9 @@ SWEEP_RULES = (
 )
 
 GANG_RULES = (
-    Rule(gang_rules.leader_ended, needs=gang_rules.needs),
-    Rule(gang_rules.partial_gang, needs=gang_rules.needs, reapable=True),
-    Rule(gang_rules.leader_missing, needs=gang_rules.needs, reapable=True),
+    Rule(gang_rules.leader_ended, needs=gangs.needs),
+    Rule(gang_rules.partial_gang, needs=gangs.needs, reapable=True),
+    Rule(gang_rules.leader_missing, needs=gangs.needs, reapable=True),
 )
 
-NAMED_GANG_RULES = (Rule(gang_rules.teardown_requested, needs=gang_rules.needs),)
+NAMED_GANG_RULES = (Rule(gang_rules.teardown_requested, needs=gangs.needs, warnings=gang_rules.teardown_warnings),)

@@ -9,9 +9,8 @@ from ..._core.finding import Finding
 from ..._core.text import counted
 from ..._core.times import latest
 from ..actions import Delete, Suspend
-from ..gangs import Gang, Member, find_gangs, searches
+from ..gangs import Gang, Member, find_gangs
 from ..kinds import POD
-from ..observer import Need
 from ..snapshot import Snapshot
 from ..store import Search
 
@@ -45,7 +44,9 @@ def partial_gang(cluster: Snapshot) -> Iterator[Finding]:
     for gang in cluster.derived(find_gangs):
         pods = {pod.uid: pod for member in gang.members for pod in gang.pods(member) if not pod.terminating}.values()
         holding = [pod.created for pod in pods if pod.created and cluster.holds_devices(pod)]
-        waiting = [pod.unschedulable_since for pod in pods if pod.unschedulable_since]
+        waiting = [
+            pod.unschedulable_since for pod in pods if pod.unschedulable_since and (pod.accelerators or pod.claims)
+        ]
         if holding and waiting:
             evidence = (
                 f"{gang.name} has {counted(len(holding), 'pod')} on accelerators and {len(waiting)} unschedulable"
@@ -70,8 +71,13 @@ def teardown_requested(cluster: Snapshot) -> Iterator[Finding]:
                 yield Finding.leak(**facts, evidence=evidence, since=since, requested=True, at_once=True)
 
 
-def needs(cluster: Snapshot) -> Iterator[Need]:
-    return iter(searches(cluster))
+def teardown_warnings(cluster: Snapshot) -> Iterator[str]:
+    gangs, settings = cluster.derived(find_gangs), cluster.settings.gang
+    if not gangs and not cluster.unknown:
+        yield f"Nothing has the label {settings.selector.text}; if the gang should exist, check gang_id and gang_label."
+    for gang in gangs:
+        if not gang.leaders and not settings.remove_leader:
+            yield f"No member of {gang.name} has the leader's label or is named {settings.leader}, so none is spared."
 
 
 def _reaping(cluster: Snapshot, gang: Gang) -> Iterator[dict[str, Any]]:

@@ -48,16 +48,21 @@ def evicted_reserving(cluster: Snapshot) -> Iterator[Finding]:
 
 
 def needs_groups(cluster: Snapshot) -> list[Search]:
-    return cluster.searches(*POD_GROUPS)
+    return _needs(cluster, *POD_GROUPS)
 
 
 def needs_workloads(cluster: Snapshot) -> list[Search]:
-    return cluster.searches(KUEUE_WORKLOAD)
+    return _needs(cluster, KUEUE_WORKLOAD)
+
+
+def _needs(cluster: Snapshot, *kinds: tuple[str, str]) -> list[Search]:
+    left = sorted({each.key.namespace for each in cluster.objects(*kinds) if cluster.lineage.ending_of_owners(each)})
+    return [*cluster.searches(*kinds), *cluster.searches(*cluster.settings.kinds.suspendable, within=left)]
 
 
 def _reservation(cluster: Snapshot, change: Change, ending: Ending) -> Finding:
     holder: Resource = change.target
-    pods = cluster.derived(_pods_by_group).get((holder.key.namespace, holder.key.name), set())
+    users = cluster.derived(_users_by_group).get((holder.key.namespace, holder.key.name), set())
     return Finding.leak(
         holder.subject,
         change,
@@ -65,15 +70,16 @@ def _reservation(cluster: Snapshot, change: Change, ending: Ending) -> Finding:
         since=ending.since,
         on_absence=ending.absent,
         quota=holder.facts.get("quota", {}),
-        after=frozenset({*pods, *(pod.uid for pod in cluster.pods_going_with(holder))}),
-        witnesses=(Search(*POD, holder.key.namespace),),
+        after=frozenset({*users, *(pod.uid for pod in cluster.pods_going_with(holder))}),
+        witnesses=tuple(Search(*kind, holder.key.namespace) for kind in (POD, *cluster.settings.kinds.suspendable)),
     )
 
 
-def _pods_by_group(cluster: Snapshot) -> dict[tuple[str, str], set[str]]:
-    members = defaultdict(set)
-    for pod in cluster.pods:
-        for name in (*map(pod.annotations.get, GROUP_ANNOTATIONS), *map(pod.labels.get, GROUP_LABELS)):
-            if name and not pod.ended_as:
-                members[pod.key.namespace, name].add(pod.uid)
-    return members
+def _users_by_group(cluster: Snapshot) -> dict[tuple[str, str], set[str]]:
+    """The unfinished pods that name each group, and the workloads that will make such pods."""
+    users = defaultdict(set)
+    for user in cluster.objects(POD, *cluster.settings.kinds.suspendable):
+        for mark in (*GROUP_ANNOTATIONS, *GROUP_LABELS) if not user.ended_as else ():
+            for name in user.named_in(mark):
+                users[user.key.namespace, name].add(user.uid)
+    return users
