@@ -1,4 +1,4 @@
-"""Start a throw-away Kubernetes cluster, to use by hand or for the length of one command."""
+"""Start a throw-away Kubernetes or Slurm cluster, to use by hand or for the length of one command."""
 
 import argparse
 import shlex
@@ -7,16 +7,19 @@ import subprocess
 import sys
 import time
 
-from lab import linux, programs
+from lab import debian, linux, programs, slurm_programs
 from lab.errors import LabError
 from lab.kube import KUBELET_CHOICES, KubeLab
+from lab.slurm import VERSIONS, SlurmLab
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m lab", description=__doc__)
     parser.add_argument("--nodes", type=int, default=2, help="number of nodes (default: 2)")
-    parser.add_argument("--gpus", type=int, default=64, help="GPUs that each node offers (default: 64)")
+    parser.add_argument("--gpus", type=int, default=64, help="GPUs that each Kubernetes node offers (default: 64)")
     parser.add_argument("--kubelets", choices=KUBELET_CHOICES, default="auto")
+    parser.add_argument("--slurm", choices=VERSIONS, help="start this Slurm in place of Kubernetes")
+    parser.add_argument("--cloud-nodes", type=int, default=20, help="number of Slurm cloud nodes (default: 20)")
     parser.add_argument("--minutes", type=float, default=120, help="time limit without a command (default: 120)")
     parser.add_argument("--fetch", action="store_true", help="only fill the cache")
     parser.add_argument("command", nargs="*", help="after --, a command to run against the cluster")
@@ -26,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def run_command(lab: KubeLab, command: list[str]) -> int:
+def run_command(lab: KubeLab | SlurmLab, command: list[str]) -> int:
     try:
         code = subprocess.run(command, env=lab.env(), preexec_fn=linux.die_with_parent, check=False).returncode
     except OSError as error:
@@ -35,10 +38,33 @@ def run_command(lab: KubeLab, command: list[str]) -> int:
     return code if code >= 0 else 128 - code
 
 
-def serve(lab: KubeLab, minutes: float) -> int:
+def fetch(lab: KubeLab | SlurmLab) -> None:
+    if isinstance(lab, SlurmLab):
+        slurm_programs.tree(lab.version)
+        return
+    programs.kubernetes()
+    if lab.kubelets == "real":
+        programs.container_runtime()
+    programs.python39()
+    if debian.host_suite():
+        for version in VERSIONS:
+            slurm_programs.tree(version)
+
+
+def introduce(lab: KubeLab | SlurmLab) -> None:
+    path = f"PATH={shlex.quote(str(lab.bin))}:$PATH"
+    if isinstance(lab, SlurmLab):
+        print(f"Slurm {lab.version} is up (nodes: {len(lab.nodes)}). In another shell:\n")
+        print(f"  export SLURM_CONF={shlex.quote(str(lab.conf))} {path}")
+        print("  sinfo\n")
+        return
     print(f"Kubernetes is up at {lab.server} (nodes: {len(lab.nodes)}, kubelets: {lab.kubelets}). In another shell:\n")
-    print(f"  export KUBECONFIG={shlex.quote(str(lab.kubeconfig))} PATH={shlex.quote(str(lab.bin))}:$PATH")
+    print(f"  export KUBECONFIG={shlex.quote(str(lab.kubeconfig))} {path}")
     print("  kubectl get nodes\n")
+
+
+def serve(lab: KubeLab | SlurmLab, minutes: float) -> int:
+    introduce(lab)
     print(f"Logs are in {lab.dir}. It stops on Ctrl-C, or after {minutes:g} minutes.", flush=True)
     try:
         time.sleep(minutes * 60)
@@ -51,11 +77,12 @@ def main() -> int:
     options = parse_arguments()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        lab = KubeLab(nodes=options.nodes, kubelets=options.kubelets, gpus=options.gpus)
+        if options.slurm:
+            lab = SlurmLab(options.slurm, nodes=options.nodes, cloud_nodes=options.cloud_nodes)
+        else:
+            lab = KubeLab(nodes=options.nodes, kubelets=options.kubelets, gpus=options.gpus)
         if options.fetch:
-            programs.kubernetes()
-            if lab.kubelets == "real":
-                programs.container_runtime()
+            fetch(lab)
             return 0
         with lab:
             return run_command(lab, options.command) if options.command else serve(lab, options.minutes)

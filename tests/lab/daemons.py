@@ -41,6 +41,17 @@ class Daemons:
         """Run a daemon in the state folder, with its output in NAME.log."""
         self._ask(do="start", name=name, command=[str(word) for word in command])
 
+    def pid(self, name: str) -> int:
+        return self._ask(do="pid", name=name)
+
+    def running(self, name: str) -> bool:
+        """Whether a daemon that was started has yet to end."""
+        return name not in self._ask(do="poll")
+
+    def forget(self, name: str) -> None:
+        """Kill a daemon if it still runs, and stop counting its end as a failure."""
+        self._ask(do="forget", name=name)
+
     def wait_for(self, check: Callable[[], object], what: str, timeout: float = 120) -> None:
         """Like `until`, but give up at once if a daemon has ended, and quote the logs, which are about to go."""
 
@@ -61,7 +72,7 @@ class Daemons:
         self._keeper.wait()
         self._replies.close()
 
-    def _ask(self, **request: object) -> list[str]:
+    def _ask(self, **request: object):
         with self._lock:
             print(json.dumps(request), file=self._requests, flush=True)
             return self._reply()

@@ -22,6 +22,11 @@ def serve(folder: Path, daemons: dict[str, subprocess.Popen]) -> None:
         request = json.loads(line)
         if request["do"] == "stop":
             return
+        if request["do"] == "pid":
+            print(daemons[request["name"]].pid, flush=True)
+            continue
+        if request["do"] == "forget":
+            daemons.pop(request["name"]).kill()
         if request["do"] == "start":
             with open(folder / f"{request['name']}.log", "ab") as log:
                 daemons[request["name"]] = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Which programs the Kubernetes lab runs, and where they come from."""
+"""Which programs the labs run, and where they come from. Slurm needs more work: see lab.slurm_programs."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from lab.cache import cached
 
 KUBERNETES = ("kubernetes-server ==1.34.3", "kubernetes-node ==1.34.3", "kubernetes-client ==1.34.3", "etcd ==3.4.16")
 CONTAINER_RUNTIME = ("containerd", "runc", "busybox-static", "containernetworking-plugins")
+PYTHON39 = ("python 3.9.* *_cpython",)
 
 
 def kubernetes() -> Path:
@@ -21,3 +22,8 @@ def container_runtime() -> Path:
         (debian.host_suite(), CONTAINER_RUNTIME),
         lambda prefix: debian.unpack(CONTAINER_RUNTIME, prefix, dependencies="^libseccomp"),
     )
+
+
+def python39() -> Path:
+    """The oldest Python that head nodes have, with nothing but its standard library."""
+    return cached("python39", PYTHON39, lambda prefix: conda.install(PYTHON39, prefix)) / "bin/python3.9"
