@@ -18,7 +18,6 @@ from lab.slurm_host import SlurmHost
 
 VERSIONS = tuple(slurm_programs.SUITES)
 NOT_READY = {"UNKNOWN", "NOT_RESPONDING", "POWER_UP", "POWERING_UP", "POWERING_DOWN", "POWERED_DOWN"}
-ENDED = {"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "BOOT_FAIL", "DEADLINE", "PREEMPTED"}
 CLIENT_VARIABLES = ("SLURM", "SBATCH_", "SALLOC_", "SRUN_", "SQUEUE_", "SINFO_", "SCANCEL_", "SCONTROL_")
 CLIENT_TIMEOUT = 120
 
@@ -147,8 +146,7 @@ class SlurmLab:
             if "Invalid job id specified" not in str(error):
                 raise
             return None
-        # Asked for by id, some releases also list a job that has ended.
-        return next((state for state in states if state not in ENDED), None)
+        return states[0] if states else None
 
     @contextlib.contextmanager
     def controller_down(self) -> Iterator[None]:
