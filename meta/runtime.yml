@@ -6,3 +6,5 @@ action_groups:
     - gang_teardown
     - daemonset_redeploy
     - gang_wrapper
+  slurm:
+    - slurm_node_reset

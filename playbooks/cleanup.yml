@@ -1,4 +1,5 @@
 ---
+# No failure stops a host before the last play, so that everything else is still done and reported.
 - name: Clean up Kubernetes clusters
   # With neither group in the inventory, the cluster of the current credentials is swept.
   hosts: "{{ groups.kubernetes_clusters | default([] if 'slurm_head_nodes' in groups else ['localhost']) or '!all' }}"
@@ -11,29 +12,45 @@
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     ansible_pipelining: true
+    __noleak_fails_later: true
     # The sweep finds gangs as gang_teardown would, so that the pods are read once and one cap covers all.
     orphan_sweep_gangs: true
   tasks:
-    - name: Do what was asked for by name, and sweep even if that fails
-      block:
-        - name: Tear down the gangs that were named
-          ansible.builtin.include_role:
-            name: noleak.cluster.gang_teardown
-          vars:
-            # Never left out, which would mean every gang.
-            gang_teardown_gang_id: ""
-          loop: "{{ noleak_gangs if query('varnames', '^noleak_gangs$') else [] }}"
-          loop_control:
-            loop_var: __noleak_entry
+    - name: Tear down the gangs that were named
+      ansible.builtin.include_role:
+        name: noleak.cluster.gang_teardown
+      vars:
+        # Never left out, which would mean every gang.
+        gang_teardown_gang_id: ""
+      loop: "{{ noleak_gangs if query('varnames', '^noleak_gangs$') else [] }}"
+      loop_control:
+        loop_var: __noleak_entry
 
-        - name: Converge DaemonSets
-          ansible.builtin.include_role:
-            name: noleak.cluster.daemonset_redeploy
-          loop: "{{ noleak_daemonsets if query('varnames', '^noleak_daemonsets$') else [] }}"
-          loop_control:
-            loop_var: __noleak_entry
-            label: "{{ __noleak_entry.src | default(__noleak_entry.name) | default('definition') }}"
-      always:
-        - name: Sweep
-          ansible.builtin.import_role:
-            name: noleak.cluster.orphan_sweep
+    - name: Converge DaemonSets
+      ansible.builtin.include_role:
+        name: noleak.cluster.daemonset_redeploy
+      loop: "{{ noleak_daemonsets if query('varnames', '^noleak_daemonsets$') else [] }}"
+      loop_control:
+        loop_var: __noleak_entry
+        label: "{{ __noleak_entry.src | default(__noleak_entry.name) | default('definition') }}"
+
+    - name: Sweep
+      ansible.builtin.import_role:
+        name: noleak.cluster.orphan_sweep
+
+- name: Clean up Slurm clusters
+  hosts: "{{ groups.slurm_head_nodes | default([]) or '!all' }}"
+  gather_facts: false
+  vars:
+    __noleak_fails_later: true
+  roles:
+    - noleak.cluster.slurm_node_reset
+
+- name: Conclude
+  hosts: >-
+    {{ (groups.kubernetes_clusters | default([] if 'slurm_head_nodes' in groups else ['localhost'])
+        + groups.slurm_head_nodes | default([])) or '!all' }}
+  gather_facts: false
+  tasks:
+    - name: Fail unless all went well
+      noleak.cluster.fleet_report:

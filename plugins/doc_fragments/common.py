@@ -244,3 +244,21 @@ options:
             type: str
             required: true
 """
+
+    SLURM = r"""
+options:
+  slurm_bin_dir:
+    description: The folder of Slurm's commands; by default one in E(PATH), C(/opt/slurm/bin) or C(/usr/local/bin).
+    type: path
+  slurm_conf:
+    description: The path of C(slurm.conf). By default E(SLURM_CONF), or wherever Slurm looks.
+    type: path
+  command_timeout:
+    description: Time limit for one Slurm command, and for one request to a cloud.
+    type: raw
+    default: 60s
+  partitions:
+    description: Change only what is in these partitions. An empty list is an error.
+    type: list
+    elements: str
+"""

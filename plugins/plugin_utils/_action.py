@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._ansible.options import Spec
@@ -18,6 +18,7 @@ from ..module_utils._core.plan import Plan
 from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._core.result import build_result
 from ..module_utils._core.text import printable
+from . import _journal
 from ._inventory import refuse_unusable_inventory
 from ._progress import showing_progress
 from ._table import render
@@ -44,8 +45,13 @@ class NoleakAction(ActionBase):
             _refuse_nulls(options, SPECS[self.module])
             result.update(self._run_module(self.prepare(options, variables), variables))
         except InputError as error:
-            refusal = build_result(Plan(stopped=str(error)), check_mode=False, max_findings=0)
-            result.update(refusal, failed=True, msg=str(error))
+            result.update(_failure(str(error)))
+        except AnsibleError as error:
+            if not in_role:
+                raise
+            # A host that cannot be reached, or cannot become root, still belongs in the report.
+            cause = "be reached" if isinstance(error, AnsibleConnectionFailure) else "run the module"
+            result.update(_failure(f"{variables['inventory_hostname']} could not {cause}: {printable(error.message)}"))
         if in_role:
             self._present(result, variables["inventory_hostname"])
         return result
@@ -91,9 +97,14 @@ class NoleakAction(ActionBase):
     def _present(self, result: dict[str, Any], host: str) -> None:
         if "summary" not in result:
             # Ansible refused the options, or the module did not come back.
-            result["problems"] = [result.get("msg") or "The module returned no result."]
-        elif not self._task.no_log and (result["findings"] or result["unknown"] or not result["problems"]):
+            result.update(_failure(str(result.get("msg") or "The module returned no result.")))
+        _journal.record(host, self.module, result, check_mode=bool(self._task.check_mode))
+        if not self._task.no_log and (result["findings"] or result["unknown"] or not result["problems"]):
             self._display.display(render(result, result.get("cluster") or host, check_mode=self._task.check_mode))
+
+
+def _failure(message: str) -> dict[str, Any]:
+    return {**build_result(Plan(stopped=message), check_mode=False, max_findings=0), "failed": True, "msg": message}
 
 
 def _refuse_nulls(given: object, spec: Spec, path: str = "") -> None:

@@ -10,14 +10,28 @@ import difflib
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._ansible.options import FENCING, GUARDS, KUBERNETES, SCOPE, TASK, WORKLOADS
+from ..module_utils._ansible.options import FENCING, GUARDS, KUBERNETES, SCOPE, SLURM, TASK, WORKLOADS
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 
 CLUSTERS = "kubernetes_clusters"
 HEAD_NODES = "slurm_head_nodes"
 # The options that `noleak_<option>` sets for every role that has them.
-SHARED = frozenset({*TASK, *GUARDS, *SCOPE, *KUBERNETES, *FENCING, *WORKLOADS, "links"})
+SHARED = frozenset(
+    {
+        *TASK,
+        *GUARDS,
+        *SCOPE,
+        *KUBERNETES,
+        *FENCING,
+        *WORKLOADS,
+        *SLURM,
+        "links",
+        "ec2",
+        "instances",
+        "terminate_command",
+    }
+)
 # Those that playbooks and roles use themselves.
 _OTHER_VARIABLES = ("noleak_gangs", "noleak_daemonsets", "gang_teardown_wrapper_namespaces")
 

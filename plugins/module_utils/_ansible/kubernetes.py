@@ -8,12 +8,12 @@ from typing import Any
 
 from .._core.errors import InputError
 from .._core.executor import converge
+from .._core.packages import require
 from .._core.plan import Plan
 from .._core.policy import Rule
 from .._core.text import quoted
 from .._kube.cluster import Cluster
 from .._kube.credentials import Credentials
-from .._kube.packages import require
 from .._kube.settings import Settings
 from .._kube.transport import Transport
 from .options import KUBERNETES, parse_policy, time_limit, within

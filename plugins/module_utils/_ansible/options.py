@@ -68,6 +68,13 @@ KUBERNETES: Spec = {
 }
 
 
+SLURM: Spec = {
+    "slurm_bin_dir": {"type": "path"},
+    "slurm_conf": {"type": "path"},
+    "command_timeout": {"type": "raw", "default": "60s"},
+    "partitions": names(),
+}
+
 FENCING: Spec = {"fenced_nodes": {**names(), "default": []}}
 
 WORKLOADS: Spec = {
@@ -116,5 +123,5 @@ def parse_policy(options: Mapping[str, Any]) -> Policy:
         skip=rule_names("skip"),
         max_owners=within(options, "max_owners", 0),
         max_fleet_percent=within(options, "max_fleet_percent", 0, 100),
-        concurrency=within(options, "concurrency", 1, 128),
+        concurrency=within(options, "concurrency", 1, 128) if "concurrency" in options else 1,
     )

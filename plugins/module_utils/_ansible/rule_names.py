@@ -3,5 +3,6 @@
 from __future__ import annotations
 
 from .._kube.rules.catalog import GANG_RULES, SWEEP_RULES
+from .._slurm.nodes.catalog import CLEAN_RULES
 
-ALL_RULES = (*SWEEP_RULES, *GANG_RULES)
+ALL_RULES = (*SWEEP_RULES, *GANG_RULES, *CLEAN_RULES)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .options import FENCING, GUARDS, KUBERNETES, SCOPE, TASK, WORKLOADS, Spec, names
+from .options import FENCING, GUARDS, KUBERNETES, SCOPE, SLURM, TASK, WORKLOADS, Spec, names
 
 _SELECTION: Spec = {"namespace": {"type": "str"}, "label_selector": {"type": "str"}, "name_pattern": {"type": "str"}}
 
@@ -55,6 +55,35 @@ SPECS: dict[str, Spec] = {
             "default": ["faulty", "silent"],
         },
         "mark_silent_unknown": {"type": "bool", "default": False},
+    },
+    "slurm_node_reset": {
+        **TASK,
+        **GUARDS,
+        **SLURM,
+        "state": {"type": "str", "choices": ["clean", "reset", "power_down"], "default": "clean"},
+        "nodes": {"type": "raw"},
+        "mode": {"type": "str", "choices": ["normal", "asap", "force"], "default": "normal"},
+        "clear_drain": {"type": "bool", "default": False},
+        "boot_time": {"type": "raw", "default": "1h"},
+        "ec2": {
+            "type": "dict",
+            "options": {
+                "region": {"type": "str", "required": True},
+                "tags": {"type": "dict", "required": True},
+                "profile": {"type": "str"},
+                "endpoint_url": {"type": "str"},
+            },
+        },
+        "instances": {
+            "type": "list",
+            "elements": "dict",
+            "options": {
+                "id": {"type": "str", "required": True},
+                "address": {"type": "str", "required": True},
+                "launch_time": {"type": "raw", "required": True},
+            },
+        },
+        "terminate_command": {"type": "raw"},
     },
     "gang_teardown": {
         **TASK,

@@ -23,6 +23,10 @@ class ActionFailed(NoleakError):
     """A change was refused, and trying again would not help."""
 
 
+class Spared(NoleakError):
+    """The system itself protects the object from the change."""
+
+
 class TryAgain(NoleakError):
     """A change did not go through, and may after a fresh look."""
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from .deadline import Deadline, backoff, poll_pauses
-from .errors import ActionFailed, Interrupted, TimedOut, TryAgain
+from .errors import ActionFailed, Interrupted, Spared, TimedOut, TryAgain
 from .finding import Finding, Outcome
 from .plan import Plan, ids_ended_by, judge, make_plan
 from .policy import Policy, Rule
@@ -64,7 +64,9 @@ class _Executor:
         self._deadline = deadline
         self._plan = plan
         self._waiting = plan.with_outcome(Outcome.PLANNED)
-        self._rules = [rule for rule in rules if rule.name in {finding.rule for finding in self._waiting}]
+        in_use = {finding.rule for finding in self._waiting}
+        in_use |= {rule.may_become for rule in rules if rule.name in in_use}
+        self._rules = [rule for rule in rules if rule.name in in_use]
         self._acted: dict[Finding, None] = {}
         self._remains: Mapping[Finding, str] = {}
         self._maybe_acted: set[Finding] = set()
@@ -113,7 +115,7 @@ class _Executor:
         for finding in ready:
             fresh = fresh_by_id.get(finding.subject.id)
             if fresh and fresh.action and fresh.outcome is Outcome.PLANNED:
-                finding.action = fresh.action
+                finding.take_over(fresh.action)
             if view.is_under_way(finding):
                 finding.changed |= finding in self._maybe_acted
                 self._acted[finding] = None
@@ -139,9 +141,9 @@ class _Executor:
             raise
         except TryAgain as setback:
             self._retry_later(batch, setback)
-        except ActionFailed as failure:
+        except (ActionFailed, Spared) as refusal:
             for finding in batch:
-                finding.settle(Outcome.FAILED, str(failure))
+                finding.settle(Outcome.KEPT if isinstance(refusal, Spared) else Outcome.FAILED, str(refusal))
         else:
             for finding in batch:
                 finding.changed |= changed or finding in self._maybe_acted

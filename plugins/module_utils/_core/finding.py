@@ -50,6 +50,8 @@ class Action:
     frees_devices: ClassVar[bool] = True
     # While it takes effect, the rules are asked again and may call for a stronger action.
     may_escalate: bool = False
+    # When it takes over from another action it only completes that one, whose name the finding keeps.
+    is_sequel: ClassVar[bool] = False
 
 
 Devices = Mapping[str, int]
@@ -83,6 +85,7 @@ class Finding:
     outcome: Outcome = Outcome.REPORTED
     detail: str = ""
     changed: bool = False
+    begun_as: str = ""
 
     @classmethod
     def leak(cls, subject: Subject, action: Action, **facts: Any) -> Finding:
@@ -94,6 +97,14 @@ class Finding:
 
     def settle(self, outcome: Outcome, detail: str = "") -> None:
         self.outcome, self.detail = outcome, detail
+
+    @property
+    def action_name(self) -> str:
+        return self.begun_as or (self.action.name if self.action else "none")
+
+    def take_over(self, action: Action) -> None:
+        self.begun_as = self.action_name if action.is_sequel else ""
+        self.action = action
 
     @property
     def accelerators(self) -> dict[str, int]:

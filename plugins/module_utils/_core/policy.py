@@ -17,6 +17,8 @@ class Rule:
 
     find: Callable[[Any], Iterable[Finding]]
     reapable: bool = False
+    # The rule that finds the same object once the work on it has begun.
+    may_become: str = ""
     # What the observer must read for this rule, beyond what it always reads.
     needs: Callable[[Any], Iterable[Any]] = lambda snapshot: ()
     warnings: Callable[[Any], Iterable[str]] = lambda snapshot: ()

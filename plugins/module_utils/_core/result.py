@@ -79,7 +79,7 @@ def _describe(finding: Finding, now: float | None) -> dict[str, Any]:
         "since_exact": since is not None and not finding.on_absence,
         "age_seconds": None if since is None or now is None or since > now else int(now - since),
         "accelerators": finding.accelerators,
-        "action": finding.action.name if finding.action else "none",
+        "action": finding.action_name,
         "outcome": finding.outcome.value,
         "detail": printable(finding.detail, 500),
     }
@@ -89,7 +89,7 @@ def _describe(finding: Finding, now: float | None) -> dict[str, Any]:
 
 
 def _diff(changes: Sequence[Finding], others: Sequence[str], limit: int) -> dict[str, str]:
-    lines = [printable(f"- {f.subject} ({f.action.name}, {f.rule})", 400) for f in changes[:limit] if f.action]
+    lines = [printable(f"- {f.subject} ({f.action_name}, {f.rule})", 400) for f in changes[:limit] if f.action]
     if len(changes) > limit:
         lines.append(f"... and {len(changes) - limit} more")
     return {"prepared": "\n".join([*map(printable, others), *lines])}

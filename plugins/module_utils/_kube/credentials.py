@@ -14,10 +14,10 @@ from urllib.parse import unquote, urlsplit
 
 from .._core.deadline import Deadline
 from .._core.errors import InputError, NoleakError
+from .._core.packages import require
 from .._core.times import parse_time
 from .exec_plugin import run_exec_plugin
 from .kubeconfig import Context, load_context
-from .packages import require
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _RENEW_BEFORE_EXPIRY = 30

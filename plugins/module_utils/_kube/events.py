@@ -11,7 +11,7 @@ MOST_EVENTS = 100
 
 
 def event_for(finding: Finding, api_version: str, now: float, unrecorded: int = 0) -> Json:
-    subject, action = finding.subject, finding.action.name if finding.action else "none"
+    subject, action = finding.subject, finding.action_name
     message = printable(f"{action} by {finding.rule}: {finding.evidence}", 800)
     if unrecorded:
         message += f". This run took {counted(unrecorded, 'more action')}, which left no Event."

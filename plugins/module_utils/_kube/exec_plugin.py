@@ -5,17 +5,14 @@ The kubernetes package runs these with no time limit, and carries on as the anon
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
-import signal
-import subprocess
-import tempfile
 from collections.abc import Mapping
 from typing import Any
 
 from .._core.deadline import Deadline
 from .._core.errors import InputError
+from .._core.process import run_program
 from .._core.text import printable, quoted
 from .._core.times import format_duration
 
@@ -28,48 +25,25 @@ def run_exec_plugin(
     """The `status` of the ExecCredential that the plugin prints."""
     command = [str(plugin.get("command")), *map(str, plugin.get("args") or [])]
     label = f"The credential plugin {quoted(command[0])}"
-    # A file, because a pipe stays open for as long as any agent that the plugin leaves running.
-    with tempfile.TemporaryFile() as errors:
-        try:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                env=_environment(plugin, cluster),
-                start_new_session=True,
-            )
-        except OSError as error:
-            hint = printable(plugin.get("installHint") or "install it, or add it to PATH").rstrip(".")
-            raise InputError(f"{label} cannot be started ({error.strerror}); {hint}.") from None
-        try:
-            output = _output_of(process, deadline, limit)
-        except TimeoutError:
-            raise InputError(
-                f"{label} gave no answer in {format_duration(limit)}; "
-                "if it waits for a login, run kubectl once by hand."
-            ) from None
-        if process.returncode:
-            errors.seek(0)
-            last_line = printable(errors.read().decode(errors="replace").strip().rpartition("\n")[2], 200)
-            raise InputError(f"{label} exited with {process.returncode} ({last_line or 'no message'}); log in again.")
     try:
-        status = {key: value for key, value in json.loads(output)["status"].items() if isinstance(value, str)}
+        done = run_program(command, _environment(plugin, cluster), deadline, limit)
+    except TimeoutError:
+        raise InputError(
+            f"{label} gave no answer in {format_duration(limit)}; if it waits for a login, run kubectl once by hand."
+        ) from None
+    except OSError as error:
+        hint = printable(plugin.get("installHint") or "install it, or add it to PATH").rstrip(".")
+        raise InputError(f"{label} cannot be started ({error.strerror}); {hint}.") from None
+    if done.code:
+        # Its output may be a token.
+        raise InputError(f"{label} exited with {done.code} ({done._replace(output=b'').complaint}); log in again.")
+    try:
+        status = {key: value for key, value in json.loads(done.output)["status"].items() if isinstance(value, str)}
     except (ValueError, KeyError, TypeError, AttributeError):
         status = {}
     if not status.get("token") and not (status.get("clientCertificateData") and status.get("clientKeyData")):
         raise InputError(f"{label} printed no token and no certificate; check that it works with kubectl.")
     return status
-
-
-def _output_of(process: subprocess.Popen[bytes], deadline: Deadline, limit: float) -> bytes:
-    try:
-        return deadline.start(process.communicate).result(limit)[0]
-    except BaseException:
-        # Many plugins are wrappers, and it is their child that hangs.
-        with contextlib.suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-        raise
 
 
 def _environment(plugin: Mapping[str, Any], cluster: Mapping[str, Any]) -> dict[str, str]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._core.errors import InputError
+from .._core.packages import require
 from .._core.text import choices_hint, quoted
-from .packages import require
 
 _SECTIONS = {"contexts": "context", "clusters": "cluster", "users": "user"}
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")

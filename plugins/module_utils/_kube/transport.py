@@ -14,10 +14,10 @@ from urllib.parse import urlencode
 
 from .._core.deadline import Call, Deadline, backoff
 from .._core.errors import InputError, NoleakError
+from .._core.packages import require
 from .._core.text import printable
 from .._core.times import format_duration
 from .credentials import Credentials, Session
-from .packages import require
 
 T = TypeVar("T")
 Json = dict[str, Any]

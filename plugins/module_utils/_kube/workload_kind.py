@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._core.errors import InputError
+from .._core.packages import require
 from .._core.text import printable, quoted
 from .._core.times import parse_time
 from .marks import EXPIRES, OWNER
-from .packages import require
 from .resources import Resource
 from .selectors import parse_kind
 from .transport import ApiError, Json

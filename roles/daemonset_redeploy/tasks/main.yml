@@ -11,4 +11,4 @@
 - name: Fail unless all went well
   ansible.builtin.fail:
     msg: "{{ daemonset_redeploy_result.problems | first }}"
-  when: daemonset_redeploy_result.problems | length > 0
+  when: daemonset_redeploy_result.problems | length > 0 and __noleak_fails_later is undefined

@@ -11,7 +11,7 @@
 - name: Fail unless all went well
   ansible.builtin.fail:
     msg: "{{ gang_teardown_result.problems | first }}"
-  when: gang_teardown_result.problems | length > 0
+  when: gang_teardown_result.problems | length > 0 and __noleak_fails_later is undefined
 
 - name: Install the wrapper
   ansible.builtin.include_tasks: wrapper.yml

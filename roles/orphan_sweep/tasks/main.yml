@@ -11,4 +11,4 @@
 - name: Fail unless all went well
   ansible.builtin.fail:
     msg: "{{ orphan_sweep_result.problems | first }}"
-  when: orphan_sweep_result.problems | length > 0
+  when: orphan_sweep_result.problems | length > 0 and __noleak_fails_later is undefined

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..._core.errors import InputError
+from ..._core.packages import require
 from ..._core.text import printable, quoted, some
-from ..packages import require
 from ..selectors import checked
 from ..transport import Json
 

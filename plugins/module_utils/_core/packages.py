@@ -6,9 +6,9 @@ import importlib
 import sys
 from typing import Any
 
-from .._core.errors import InputError
+from .errors import InputError
 
-_PIP_NAMES = {"yaml": "PyYAML", "socks": "PySocks"}
+_PIP_NAMES = {"yaml": "PyYAML", "socks": "PySocks", "botocore": "boto3"}
 
 
 def require(module: str) -> Any:

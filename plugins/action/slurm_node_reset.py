@@ -1,0 +1,7 @@
+from __future__ import annotations
+
+from ..plugin_utils._action import NoleakAction
+
+
+class ActionModule(NoleakAction):
+    module = "slurm_node_reset"

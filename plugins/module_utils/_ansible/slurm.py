@@ -1,0 +1,31 @@
+"""Connects a task to the Slurm of the machine that it runs on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from .._core.executor import converge
+from .._core.plan import Plan
+from .._core.policy import Rule
+from .._core.system import System
+from .._slurm.commands import Slurm
+from .options import parse_policy, time_limit
+from .rule_names import ALL_RULES
+from .task import Task
+
+
+def connect(task: Task) -> Slurm:
+    options = task.options
+    return Slurm(options["slurm_bin_dir"], options["slurm_conf"], task.deadline, time_limit(options, "command_timeout"))
+
+
+def sweep_slurm(task: Task, rules: Sequence[Rule], make_system: Callable[[Slurm], System]) -> Plan:
+    # slurmctld serves one update at a time, and calls are already as large as they can be.
+    policy = replace(parse_policy(task.options), concurrency=1)
+    policy.check_rule_names(ALL_RULES)
+    slurm = connect(task)
+    plan = converge(make_system(slurm), policy.enabled(rules), policy, task.deadline, check_mode=task.check_mode)
+    if config := vars(slurm).get("config"):
+        task.extra.update(cluster=config.get("ClusterName"), server=config.get("SlurmctldHost[0]"))
+    return plan

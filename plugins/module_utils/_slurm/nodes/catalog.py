@@ -1,0 +1,23 @@
+"""Every rule about Slurm nodes. Where two find the same node, the earlier one names the finding."""
+
+from __future__ import annotations
+
+from ..._core.policy import Rule
+from . import leak_rules, named_rules, suspect_rules
+
+CLEAN_RULES = (
+    Rule(leak_rules.stale_address),
+    Rule(leak_rules.instance_left, may_become="orphan_instance"),
+    Rule(leak_rules.orphan_instance),
+    Rule(leak_rules.unbacked_node, may_become="stale_address"),
+    Rule(suspect_rules.kill_task_failed, reapable=True, may_become="stale_address"),
+    Rule(suspect_rules.stuck_powering),
+    Rule(suspect_rules.stuck_completing),
+    Rule(suspect_rules.duplicate_address),
+)
+
+RULES_BY_STATE = {
+    "clean": CLEAN_RULES,
+    "reset": (Rule(named_rules.reset_requested, warnings=named_rules.warnings),),
+    "power_down": (Rule(named_rules.power_down_requested, warnings=named_rules.warnings),),
+}

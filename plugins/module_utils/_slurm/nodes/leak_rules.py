@@ -1,0 +1,94 @@
+"""Addresses and instances that outlive their nodes, and nodes that outlive their instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..._core.finding import Finding, Subject
+from ..._core.text import some
+from ..records import Node
+from .actions import PowerDown, ResetAddress, Terminate
+from .instances import Instance
+from .snapshot import GPU, Snapshot, names_of, node_subject
+
+
+def stale_address(cluster: Snapshot) -> Iterator[Finding]:
+    """A cloud node is powering down or powered down, and still has an address or a host name."""
+    for node in cluster.nodes_in_scope:
+        if node.has_address and node.is_off:
+            yield address_reset(node, f"it is {_power(node)} and still has {node.address} ({node.hostname})")
+
+
+def instance_left(cluster: Snapshot) -> Iterator[Finding]:
+    """The instance behind a node that is off still runs, and no live node uses it."""
+    for node in cluster.nodes_in_scope if cluster.unused_instances else ():
+        for instance in cluster.instances_of(node) if node.is_off else ():
+            if instance.id in cluster.unused_instances:
+                yield _termination(
+                    cluster,
+                    instance,
+                    node_subject(node).namespace,
+                    evidence=f"it is the instance of {node.name}, which is {_power(node)}",
+                    since=instance.launched and max(instance.launched, node.last_activity or 0),
+                    holdings={instance.id: {GPU: node.gpus}} if node.gpus else {},
+                    witnesses=(node.name,),
+                )
+
+
+def orphan_instance(cluster: Snapshot) -> Iterator[Finding]:
+    """An instance of this cluster runs, and no node accounts for it."""
+    nodes = cluster.nodes.values() if cluster.unused_instances else ()
+    accounted_for = {instance.id for node in nodes for instance in cluster.instances_of(node)}
+    for instance in cluster.unused_instances.values():
+        if instance.id not in accounted_for:
+            evidence = "no node has its id or any of its addresses"
+            yield _termination(cluster, instance, "", evidence=evidence, since=instance.launched, on_absence=True)
+
+
+def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
+    """A cloud node has an address, no instance and no job."""
+    for node in unbacked_candidates(cluster):
+        if not cluster.is_busy(node) and names_of(node).isdisjoint(cluster.backed_elsewhere or ()):
+            facts: dict[str, Any] = {
+                "evidence": f"no instance has its address {node.address}",
+                "since": node.last_activity,
+            }
+            if cluster.backed_elsewhere is None:
+                yield Finding.suspect(node_subject(node), None, **facts, detail="the list of instances proves nothing")
+            else:
+                # Draining first keeps a job from landing on it meanwhile.
+                facts.update(on_absence=True, stops=frozenset([node.name]), witnesses=(node.name,))
+                yield Finding.leak(node_subject(node), PowerDown("asap"), **facts)
+
+
+def unbacked_candidates(cluster: Snapshot) -> list[Node]:
+    unidentified = {node.name for node in cluster.unidentified}
+    return [
+        node
+        for node in cluster.without_instance
+        if cluster.settings.includes(node)
+        and node.has_address
+        and not node.is_booting
+        and node.name not in unidentified
+    ]
+
+
+def address_reset(node: Node, evidence: str, **facts: Any) -> Finding:
+    """It stops nothing, so it does not wait for `min_age`."""
+    return Finding.leak(
+        node_subject(node), ResetAddress(), evidence=evidence, since=None, at_once=True, witnesses=(node.name,), **facts
+    )
+
+
+def _termination(cluster: Snapshot, instance: Instance, partition: str, **facts: Any) -> Finding:
+    subject = Subject("Instance", partition, instance.id, instance.id)
+    if cluster.unidentified:
+        nameless = some(node.name for node in cluster.unidentified)
+        detail = f"it could be that of {nameless}; give live nodes an IP address or InstanceId"
+        return Finding.suspect(subject, None, **facts, detail=detail)
+    return Finding.leak(subject, Terminate(), **facts, stops=frozenset([instance.id]))
+
+
+def _power(node: Node) -> str:
+    return "powering down" if "POWERING_DOWN" in node.state else "powered down"

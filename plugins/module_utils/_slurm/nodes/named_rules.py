@@ -1,0 +1,56 @@
+"""What the operator asks for by name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._core.finding import Finding
+from ..records import Node
+from .actions import PowerDown
+from .leak_rules import address_reset
+from .snapshot import Snapshot, is_requested, node_subject
+
+
+def reset_requested(cluster: Snapshot) -> Iterator[Finding]:
+    """A named cloud node has an address."""
+    for node in cluster.nodes_in_scope:
+        if node.has_address and node.is_cloud:
+            finding = address_reset(node, f"it was named, and has {node.address} ({node.hostname})", requested=True)
+            if not node.is_off and (node.is_booting or cluster.is_busy(node)):
+                finding.action, finding.detail = None, "it is booting or runs a job; use state: power_down"
+            yield finding
+
+
+def power_down_requested(cluster: Snapshot) -> Iterator[Finding]:
+    """A named cloud node is not off, or is and still has an address."""
+    mode = cluster.settings.mode
+    for node in filter(lambda node: node.is_cloud, cluster.nodes_in_scope):
+        # Powering down a node that is off would run SuspendProgram again.
+        if node.is_off:
+            if node.has_address:
+                yield address_reset(node, f"it was named, is off, and has {node.address}", requested=True)
+        elif not waits_for_its_work(cluster, node, mode):
+            yield Finding.leak(
+                node_subject(node),
+                PowerDown(mode),
+                evidence="it was named",
+                since=cluster.now,
+                requested=True,
+                at_once=True,
+                witnesses=(node.name,),
+            )
+
+
+def waits_for_its_work(cluster: Snapshot, node: Node, mode: str) -> bool:
+    """Slurm has the request, and will act on it when the node's jobs or its boot have ended."""
+    is_busy = cluster.is_busy(node)
+    return mode != "force" and (is_busy or node.is_booting) and is_requested(node, mode, is_busy)
+
+
+def warnings(cluster: Snapshot) -> Iterator[str]:
+    for node in cluster.nodes_in_scope:
+        if not node.is_cloud:
+            yield f"{node.name} is not a cloud node, so it is left as it is."
+        elif cluster.settings.state == "power_down" and cluster.settings.mode != "force" and not node.is_off:
+            if cluster.is_busy(node) or node.is_booting:
+                yield f"{node.name} is busy or booting; it powers down afterwards, and keeps its address until then."

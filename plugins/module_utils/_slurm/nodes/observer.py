@@ -1,0 +1,102 @@
+"""Takes snapshots of nodes and instances."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..._core.errors import InputError, Interrupted, NoleakError
+from ..._core.finding import Unknown
+from ..._core.progress import announce
+from ..._core.text import counted, quoted, some
+from ..commands import Slurm, parse_version
+from ..hostlist import natural_order
+from ..partitions import nodes_in_partitions, refuse_unknown_partitions
+from ..records import Node, read_jobs, read_nodes
+from .head_node import head_node_names, is_head_node
+from .instances import InstanceSource
+from .leak_rules import unbacked_candidates
+from .settings import Settings
+from .snapshot import Snapshot
+
+T = TypeVar("T")
+
+_SHOW_CLOUD_NODES = "add cloud to PrivateData in slurm.conf and run: scontrol reconfigure"
+
+
+class Observer:
+    def __init__(self, slurm: Slurm, source: InstanceSource | None, settings: Settings):
+        self._slurm = slurm
+        self._source = source if settings.state == "clean" else None
+        self._settings = settings
+
+    def first_look(self) -> Snapshot:
+        snapshot = self.look()
+        if snapshot.nodes:
+            refuse_unknown_partitions(self._slurm, self._settings.partitions)
+            if missing := sorted((self._settings.nodes or set()) - snapshot.nodes.keys(), key=natural_order):
+                remedy = f"if it is a cloud node, {_SHOW_CLOUD_NODES}" if snapshot.hides_nodes else "check the name"
+                raise InputError(f"Slurm shows no node {some(map(quoted, missing))}; {remedy}.")
+        return snapshot
+
+    def look(self, *, with_instances: bool = True) -> Snapshot:
+        snapshot, source = Snapshot(self._settings, time.time()), self._source if with_instances else None
+        snapshot.config = _read(snapshot, "Slurm's settings", "everything", lambda: self._slurm.config) or {}
+        if not snapshot.config:
+            return snapshot
+        # Instances first: a node that claims one meanwhile is then seen with it.
+        if source:
+            snapshot.instances = _read(snapshot, "the instances", "every rule about instances", source.list)
+        nodes = _read(snapshot, "the nodes", "everything", lambda: read_nodes(self._slurm))
+        if nodes is None:
+            snapshot.instances = None
+            return snapshot
+        snapshot.nodes = {node.name: node for node in nodes}
+        self._look_for_hidden_nodes(snapshot)
+        if self._settings.state != "clean" or unbacked_candidates(snapshot) or any(map(_depends_on_jobs, nodes)):
+            snapshot.jobs = _read(
+                snapshot, "the jobs", "all that needs a node to be idle", lambda: read_jobs(self._slurm)
+            )
+        if source:
+            names = head_node_names(snapshot.config)
+            snapshot.head_nodes = frozenset(each.id for each in snapshot.instances or () if is_head_node(each, names))
+            if addresses := [
+                each for n in unbacked_candidates(snapshot) for each in (n.address, n.instance_id) if each
+            ]:
+                snapshot.backed_elsewhere = _read(
+                    snapshot, "other instances", "unbacked_node", lambda: source.backs(addresses)
+                )
+        snapshot.now = time.time()
+        return snapshot
+
+    def _look_for_hidden_nodes(self, snapshot: Snapshot) -> None:
+        config = snapshot.config
+        shows_all = parse_version(config["SLURM_VERSION"]) >= (23, 11) or "cloud" in config.get("PrivateData", "")
+        if shows_all or config.get("SuspendProgram", "(null)") == "(null)":
+            return
+        named = _read(
+            snapshot, "the partitions", "every rule about instances", lambda: nodes_in_partitions(self._slurm)
+        )
+        hidden = sorted((named or set()) - snapshot.nodes.keys(), key=natural_order)
+        snapshot.hides_nodes = named is None or bool(hidden)
+        if hidden:
+            error = f"this Slurm hides cloud nodes that are powered down; {_SHOW_CLOUD_NODES}"
+            snapshot.unknown.append(
+                Unknown(f"{counted(len(hidden), 'node')} ({some(hidden)})", error, "every finding about them")
+            )
+
+
+def _depends_on_jobs(node: Node) -> bool:
+    return not node.state.isdisjoint(("COMPLETING", "POWERING_UP")) or node.reason.startswith("Kill task failed")
+
+
+def _read(snapshot: Snapshot, what: str, blocked: str, read: Callable[[], T]) -> T | None:
+    announce(f"reading {what}")
+    try:
+        return read()
+    except Interrupted:
+        raise
+    except NoleakError as error:
+        snapshot.unknown.append(Unknown(what, str(error), blocked))
+        return None

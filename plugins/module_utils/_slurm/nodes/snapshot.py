@@ -1,0 +1,181 @@
+"""A Slurm cluster's nodes and instances at one moment. Nothing here does I/O."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..._core.errors import InputError
+from ..._core.finding import Finding, Outcome, Subject, Unknown
+from ..._core.marks import keep_protection
+from ..._core.system import Fleet, Protection
+from ..hostlist import expand
+from ..records import KEEP_WORD, Job, Node
+from .actions import PowerDown, ResetAddress, Terminate
+from .head_node import as_ip_address
+from .instances import Instance, aliases_of
+from .settings import Settings
+
+GPU = "gres/gpu"
+# Any other reason was written by a person or by a site's own script.
+_SLURMS_OWN_REASONS = ("Not responding", "ResumeTimeout reached", "Node unexpectedly rebooted", "Kill task failed")
+
+
+def node_subject(node: Node) -> Subject:
+    return Subject("Node", next(iter(node.partitions), ""), node.name, node.name)
+
+
+def names_of(node: Node) -> frozenset[str]:
+    """All that could tie the node to an instance."""
+    return aliases_of(node.address, node.hostname, node.instance_id, node.name)
+
+
+@dataclass
+class Snapshot:
+    settings: Settings
+    now: float
+    config: Mapping[str, str] = field(default_factory=dict)
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+    # Each of the next three is None where it was not needed or could not be read.
+    jobs: Sequence[Job] | None = None
+    instances: Sequence[Instance] | None = None
+    backed_elsewhere: set[str] | None = None
+    head_nodes: frozenset[str] = frozenset()
+    hides_nodes: bool = False
+    unknown: list[Unknown] = field(default_factory=list)
+
+    @cached_property
+    def nodes_in_scope(self) -> list[Node]:
+        return [node for node in self.nodes.values() if self.settings.includes(node)]
+
+    def jobs_on(self, node: Node) -> list[Job]:
+        return self._jobs_by_node.get(node.name, [])
+
+    def is_busy(self, node: Node) -> bool:
+        """A node with a suspended job shows as idle."""
+        says_busy = not node.state.isdisjoint(("ALLOCATED", "MIXED", "COMPLETING"))
+        return says_busy or self.jobs is None or bool(self.jobs_on(node))
+
+    def is_drained_by_admin(self, node: Node) -> bool:
+        if node.reason:
+            return not node.reason.startswith(_SLURMS_OWN_REASONS)
+        return "DRAIN" in node.state and "POWER_DOWN" not in node.state
+
+    def instances_of(self, node: Node) -> list[Instance]:
+        return list(
+            {each.id: each for name in names_of(node) for each in self._instances_by_alias.get(name, ())}.values()
+        )
+
+    @cached_property
+    def unused_instances(self) -> dict[str, Instance]:
+        """The running instances that no live node uses, in any partition. Head nodes are never among them."""
+        live = [node for node in self.nodes.values() if not node.is_off] if self.instances else []
+        spared = self.head_nodes | {each.id for node in live for each in self.instances_of(node)}
+        return {each.id: each for each in self.instances or () if each.is_running and each.id not in spared}
+
+    @cached_property
+    def without_instance(self) -> list[Node]:
+        """The cloud nodes that are on, or about to be, and match no instance."""
+        cloud = (
+            node for node in self.nodes.values() if node.is_cloud and not node.is_off and "FUTURE" not in node.state
+        )
+        return [node for node in cloud if not self.instances_of(node)] if self.instances is not None else []
+
+    @cached_property
+    def unidentified(self) -> list[Node]:
+        """Live nodes that are known only by a name, so that any instance could be theirs."""
+        return [
+            n for n in self.without_instance if not n.is_booting and not n.instance_id and not as_ip_address(n.address)
+        ]
+
+    def fleet(self) -> Fleet:
+        live = [node for node in self.nodes.values() if node.is_cloud and not node.is_off]
+        return Fleet("instances", max(len(self.instances or ()), len(live)), sum(node.gpus for node in live))
+
+    def in_scope(self, finding: Finding) -> bool:
+        return True
+
+    def protection(self, finding: Finding) -> Protection | None:
+        for node in (self.nodes[name] for name in finding.witnesses):
+            if KEEP_WORD in (*node.comment.split(), *node.reason.split()):
+                return Protection(Outcome.KEPT, f"{KEEP_WORD} on node {node.name}")
+        if isinstance(finding.action, Terminate):
+            return self._protection_of(self.unused_instances[finding.subject.id], finding)
+        if isinstance(finding.action, PowerDown) and not self.settings.clear_drain:
+            node = self.nodes[finding.subject.id]
+            if self.is_drained_by_admin(node):
+                reason = f"powering down would clear its drain ({node.reason or 'no reason'}); clear_drain allows that"
+                return Protection(Outcome.BLOCKED if finding.requested else Outcome.KEPT, reason)
+        return None
+
+    def doubt(self, finding: Finding) -> str | None:
+        needs_only_nodes = isinstance(finding.action, ResetAddress) and self.settings.state == "clean"
+        if self.unknown and not (needs_only_nodes and self.nodes):
+            return f"could not read {self.unknown[0].what}: {self.unknown[0].error}"
+        return None
+
+    def is_under_way(self, finding: Finding) -> bool:
+        if isinstance(finding.action, Terminate):
+            # Whether it is really gone is for the read-back, which asks by id.
+            return self.instances is not None and finding.subject.id not in self._instance_ids
+        node = self.nodes.get(finding.subject.id)
+        if node is None:
+            return False
+        if isinstance(finding.action, PowerDown):
+            return node.is_off or is_requested(node, finding.action.mode, self.is_busy(node))
+        return not node.has_address
+
+    def _protection_of(self, instance: Instance, finding: Finding) -> Protection | None:
+        if instance.keep is not None:
+            if kept := keep_protection(instance.keep, f"the keep tag on {instance.id}", self.now):
+                return kept
+        if self.hides_nodes:
+            return Protection(Outcome.BLOCKED, "Slurm hides some of its nodes")
+        if self.settings.is_limited and not finding.witnesses:
+            return Protection(Outcome.KEPT, "it belongs to no node, so nodes and partitions leave it out")
+        if self._booting and (instance.launched is None or self.now - instance.launched < self.settings.boot_time):
+            return Protection(Outcome.TOO_YOUNG, f"{self._booting[0].name} is booting and may claim it")
+        return None
+
+    @cached_property
+    def _booting(self) -> list[Node]:
+        # One that still has an old address may be given another.
+        return [node for node in self.nodes.values() if node.is_cloud and node.is_booting]
+
+    @cached_property
+    def _instance_ids(self) -> set[str]:
+        return {instance.id for instance in self.instances or ()}
+
+    @cached_property
+    def _instances_by_alias(self) -> dict[str, list[Instance]]:
+        index = defaultdict(list)
+        for instance in self.instances or ():
+            for alias in instance.aliases:
+                index[alias].append(instance)
+        return index
+
+    @cached_property
+    def _jobs_by_node(self) -> dict[str, list[Job]]:
+        index = defaultdict(list)
+        for job in self.jobs or ():
+            if job.nodes and not job.has_left:
+                try:
+                    names = expand(job.nodes, "")
+                except InputError:
+                    names = list(self.nodes)
+                for name in names:
+                    index[name].append(job)
+        return index
+
+
+def is_requested(node: Node, mode: str, is_busy: bool) -> bool:
+    """Whether Slurm already has a request to power the node down that is at least as strong as `mode`."""
+    if "POWER_DOWN" not in node.state:
+        return False
+    if mode == "force":
+        return node.state.isdisjoint(("ALLOCATED", "MIXED", "POWERING_UP")) and (
+            not is_busy or "COMPLETING" in node.state
+        )
+    return mode == "normal" or "DRAIN" in node.state

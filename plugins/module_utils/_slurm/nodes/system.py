@@ -1,0 +1,143 @@
+"""A Slurm cluster's nodes and instances, as the executor sees them."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import cast
+
+from ..._core.errors import ActionFailed, Interrupted, NoleakError, Spared, TryAgain
+from ..._core.finding import Action, Finding
+from ..commands import Slurm, SlurmError, parse_version
+from ..hostlist import compress, natural_order
+from .actions import PowerDown, ResetAddress, Terminate
+from .instances import InstanceSource
+from .named_rules import waits_for_its_work
+from .observer import Observer
+from .settings import Settings
+from .snapshot import Snapshot
+
+# A look that is as young as this is no older than a second one would be when the update arrives.
+_JUST_LOOKED = 1.0
+_MOST_UPDATES = 3
+_PAIRS_WRONGLY = ((22, 5, 5), (22, 5, 6), (22, 5, 7))
+
+
+class Nodes:
+    def __init__(self, slurm: Slurm, source: InstanceSource | None, settings: Settings):
+        self._slurm = slurm
+        self._source = source
+        self._observer = Observer(slurm, source, settings)
+        self._unused_look: Snapshot | None = None
+        self._tries: Counter[tuple[str, Action | None]] = Counter()
+        self._alone: set[str] = set()
+
+    def observe(self) -> Snapshot:
+        self._unused_look = self._observer.first_look()
+        return self._unused_look
+
+    def look_again(self, findings: Sequence[Finding]) -> Snapshot:
+        look, self._unused_look = self._unused_look, None
+        only_resets = all(isinstance(finding.action, ResetAddress) for finding in findings)
+        if look and only_resets and time.time() - look.now < _JUST_LOOKED:
+            return look
+        return self._observer.look(with_instances=not only_resets)
+
+    def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
+        pairs_wrongly = parse_version(self._slurm.config["SLURM_VERSION"]) in _PAIRS_WRONGLY
+        together: dict[Action | None, dict[str, Finding]] = defaultdict(dict)
+        batches = []
+        for finding in findings:
+            name, action = finding.subject.id, finding.action
+            if name in self._alone or (pairs_wrongly and isinstance(action, ResetAddress)):
+                batches.append([finding])
+            else:
+                together[action][name] = finding
+        for action, by_id in together.items():
+            names, size = sorted(by_id, key=natural_order), self._source.batch_size if self._source else 1
+            if isinstance(action, Terminate):
+                groups = [names[start : start + size] for start in range(0, len(names), size)]
+            else:
+                groups = [members for _, members in compress(names)]
+            batches += [[by_id[name] for name in group] for group in groups]
+        # Instances go first: their nodes' addresses are what ties them to a partition.
+        return sorted(batches, key=lambda batch: not isinstance(batch[0].action, Terminate))
+
+    def apply(self, batch: Sequence[Finding]) -> bool:
+        action, names = batch[0].action, [finding.subject.id for finding in batch]
+        if isinstance(action, Terminate):
+            self._terminate(names)
+        else:
+            self._update(names, action)
+        return True
+
+    def record(self, findings: Sequence[Finding]) -> list[str]:
+        """slurmctld logs each update, and the cloud each termination."""
+        return []
+
+    def remaining(self, findings: Sequence[Finding]) -> dict[Finding, str]:
+        instances = {finding.subject.id: finding for finding in findings if isinstance(finding.action, Terminate)}
+        left = {}
+        if instances:
+            try:
+                surviving = cast("InstanceSource", self._source).surviving(list(instances))
+            except Interrupted:
+                raise
+            except NoleakError as error:
+                surviving = dict.fromkeys(instances, f"it could not be read back: {error}")
+            left = {instances[each]: why for each, why in surviving.items()}
+        if len(instances) < len(findings):
+            look = self._observer.look(with_instances=False)
+            for finding in findings:
+                if not isinstance(finding.action, Terminate) and (why := _what_remains(finding, look)):
+                    left[finding] = why
+        return left
+
+    def _terminate(self, ids: list[str]) -> None:
+        try:
+            cast("InstanceSource", self._source).terminate(ids)
+        except (ActionFailed, Spared) as refusal:
+            if len(ids) == 1:
+                raise
+            # One instance can spoil a whole call.
+            self._alone.update(ids)
+            raise TryAgain(str(refusal), maybe_applied=True) from None
+
+    def _update(self, names: list[str], action: Action | None) -> None:
+        if self._tries[names[0], action] >= _MOST_UPDATES:
+            raise ActionFailed(
+                f"Slurm accepted the update {_MOST_UPDATES} times and it did not stick; see slurmctld's log"
+            )
+        self._tries.update((name, action) for name in names)
+        # An update is not atomic and does not say which node failed, so what remains is retried alone.
+        self._alone.update(names if isinstance(action, ResetAddress) else ())
+        ((hostlist, _),) = compress(names)
+        fields = (
+            [f"State={action.state}"]
+            if isinstance(action, PowerDown)
+            else [f"NodeAddr={hostlist}", f"NodeHostName={hostlist}"]
+        )
+        try:
+            done = self._slurm.run("scontrol", "update", f"NodeName={hostlist}", *fields)
+        except SlurmError as error:
+            raise TryAgain(str(error), maybe_applied=True) from None
+        if done.code and ("Invalid user" in done.complaint or "denied" in done.complaint):
+            raise ActionFailed(f"Slurm refused ({done.complaint}); run as root or SlurmUser")
+        if done.code and len(names) == 1:
+            raise ActionFailed(f"Slurm refused ({done.complaint})")
+        if done.code:
+            self._alone.update(names)
+
+
+def _what_remains(finding: Finding, look: Snapshot) -> str | None:
+    node = look.nodes.get(finding.subject.id)
+    if node is None:
+        if look.hides_nodes:
+            return "Slurm now hides it, so it cannot be read back"
+        return f"it could not be read back: {look.unknown[0].error}" if look.unknown else None
+    if isinstance(finding.action, PowerDown) and not node.is_off:
+        if finding.requested and look.jobs is not None and waits_for_its_work(look, node, finding.action.mode):
+            return None
+        return f"it is still {'+'.join(sorted(node.state))}; check that power saving is configured"
+    return f"it still has {node.address} ({node.hostname})" if node.has_address else None

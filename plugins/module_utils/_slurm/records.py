@@ -1,0 +1,184 @@
+"""Nodes and jobs, from the JSON of Slurm 22.05 to 25.11."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from .commands import Json, Slurm, SlurmError
+
+T = TypeVar("T")
+
+KEEP_WORD = "noleak-keep"
+_UNSET = 0xFFFFFFFE
+_GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:([0-9]+)")
+_TRES = re.compile(r"(?:^|,)gres[/:]gpu=([0-9]+)")
+_ENDED = frozenset(
+    ("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY")
+)
+_NODE_STATES = frozenset(("IDLE", "DOWN", "ALLOCATED", "MIXED", "UNKNOWN", "ERROR", "FUTURE"))
+
+
+class Node(NamedTuple):
+    name: str
+    address: str
+    hostname: str
+    # The base state and its flags.
+    state: frozenset[str]
+    partitions: tuple[str, ...]
+    instance_id: str
+    reason: str
+    comment: str
+    gpus: int
+    # The last time that anything is known to have happened to it.
+    last_activity: float | None
+    reason_since: float | None
+
+    @property
+    def is_cloud(self) -> bool:
+        return "CLOUD" in self.state
+
+    @property
+    def is_booting(self) -> bool:
+        """A node that is off and has been given a job is about to be started."""
+        is_wanted = "POWERED_DOWN" in self.state and not self.state.isdisjoint(("ALLOCATED", "MIXED", "POWER_UP"))
+        return "POWERING_UP" in self.state or is_wanted
+
+    @property
+    def is_off(self) -> bool:
+        """POWER_DOWN is only a request; jobs may still run and start under it."""
+        says_off = not self.state.isdisjoint(("POWERING_DOWN", "POWERED_DOWN"))
+        return self.is_cloud and says_off and not self.is_booting and self.state.isdisjoint(("ALLOCATED", "MIXED"))
+
+    @property
+    def has_address(self) -> bool:
+        return self.address != self.name or self.hostname != self.name
+
+
+class Job(NamedTuple):
+    id: int
+    uid: int
+    user: str
+    submitted: int
+    name: str
+    comment: str
+    state: frozenset[str]
+    reason: str
+    description: str
+    account: str
+    partition: str
+    nodes: str
+    gpus: int
+    started: float | None
+    ended: float | None
+    array_id: int
+    # The tasks that are still pending in this record, such as 3-9; else the one task that it runs, if any.
+    array_tasks: str
+    het_id: int
+
+    @property
+    def has_left(self) -> bool:
+        """Slurm lists a job for some minutes after its end."""
+        return "COMPLETING" not in self.state and not self.state.isdisjoint(_ENDED)
+
+
+def read_nodes(slurm: Slurm) -> list[Node]:
+    command = ("sinfo", "--all") if slurm.version < (23, 2) else ("scontrol", "--all", "show", "nodes")
+    nodes = parse_all(slurm.records("nodes", *command), parse_node)
+    if not nodes:
+        raise SlurmError(
+            "Slurm lists no node; run as root or SlurmUser, and on 22.05 set PrivateData=cloud in slurm.conf"
+        )
+    return nodes
+
+
+def read_jobs(slurm: Slurm) -> list[Job]:
+    return parse_all(slurm.records("jobs", "squeue", "--all"), parse_job)
+
+
+def parse_all(records: list[Json], parse: Callable[[Json], T]) -> list[T]:
+    try:
+        return [parse(record) for record in records]
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise SlurmError(
+            f"Slurm's JSON has an unfamiliar shape ({error!r}); releases 22.05 to 25.11 are known"
+        ) from None
+
+
+def parse_node(record: Json) -> Node:
+    name, state = _text(record["name"]), _words(record["state"]) | _words(record.get("state_flags") or [])
+    if state.isdisjoint(_NODE_STATES):
+        raise ValueError(f"node state {sorted(state)}")
+    times = [_time(record.get(field)) for field in ("last_busy", "boot_time", "slurmd_start_time")]
+    return Node(
+        name,
+        _text(record["address"]) or name,
+        _text(record["hostname"]) or name,
+        frozenset("POWERED_DOWN" if word == "POWER" else word for word in state),
+        tuple(record.get("partitions") or ()),
+        _text(record.get("instance_id")),
+        _text(record.get("reason")),
+        _text(record.get("comment")),
+        sum(map(int, _GRES.findall(_text(record.get("gres"))))),
+        max(filter(None, times), default=None),
+        _time(record.get("reason_changed_at")),
+    )
+
+
+def parse_job(record: Json) -> Job:
+    task, uid = _number(record.get("array_task_id")), _number(record["user_id"])
+    array_id = _number(record.get("array_job_id")) or 0
+    if uid is None or not _words(record["job_state"]):
+        raise ValueError("a job without a user or a state")
+    return Job(
+        int(record["job_id"]),
+        uid,
+        _text(record.get("user_name")) or str(uid),
+        int(_time(record["submit_time"]) or 0),
+        _text(record.get("name")),
+        _text(record.get("comment")),
+        _words(record["job_state"]),
+        _text(record.get("state_reason")),
+        _text(record.get("state_description")),
+        _text(record.get("account")),
+        _text(record.get("partition")),
+        _text(record.get("nodes")),
+        _gpus(record),
+        _time(record.get("start_time")),
+        _time(record.get("end_time")),
+        array_id,
+        _text(record.get("array_task_string")) or (str(task) if array_id and task is not None else ""),
+        _number(record.get("het_job_id")) or 0,
+    )
+
+
+def _gpus(job: Json) -> int:
+    """Without accounting, GPUs are no TRES and show only in the detail for each node."""
+    counts = Counter({"tres": sum(map(int, _TRES.findall(_text(job.get("tres_alloc_str")))))})
+    for detail in job.get("gres_detail") or ():
+        counts["detail"] += sum(map(int, _GRES.findall(_text(detail))))
+    return max(counts.values())
+
+
+def _text(value: Any) -> str:
+    if value is not None and not isinstance(value, str):
+        raise TypeError(f"text, not {type(value).__name__}")
+    return value or ""
+
+
+def _words(value: Any) -> frozenset[str]:
+    return frozenset(word.upper() for word in ([value] if isinstance(value, str) else value) if word)
+
+
+def _number(value: Any) -> int | None:
+    """From 23.02 on, a number comes as {set, infinite, number}."""
+    if isinstance(value, dict):
+        value = value["number"] if value.get("set") and not value.get("infinite") else None
+    return None if value is None or int(value) >= _UNSET else int(value)
+
+
+def _time(value: Any) -> float | None:
+    seconds = _number(value)
+    return float(seconds) if seconds and seconds > 0 else None

@@ -1,0 +1,14 @@
+---
+# The action plugin reads the role's variables and prints the table.
+- name: Reset nodes
+  noleak.cluster.slurm_node_reset:
+  vars:
+    __noleak_in_role: true  # noqa: var-naming[no-role-prefix]
+  register: slurm_node_reset_result
+  # Failing here would print the whole result as JSON.
+  failed_when: false
+
+- name: Fail unless all went well
+  ansible.builtin.fail:
+    msg: "{{ slurm_node_reset_result.problems | first }}"
+  when: slurm_node_reset_result.problems | length > 0 and __noleak_fails_later is undefined
