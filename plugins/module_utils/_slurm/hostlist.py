@@ -35,8 +35,16 @@ def expand(text: str, option: str) -> list[str]:
         choices = [
             [p] if isinstance(p, str) else [f"{n:0{width}}" for numbers, width in p for n in numbers] for p in pieces
         ]
-        names += map("".join, itertools.product(*choices))
+        names += _combinations(choices, [index for index, p in enumerate(pieces) if isinstance(p, list)])
     return names
+
+
+def _combinations(choices: list[list[str]], brackets: list[int]) -> Iterator[str]:
+    """Slurm varies the last bracket fastest, then the first, the second and so on."""
+    split = brackets[-1] if brackets else 0
+    tails = ["".join(tail) for tail in itertools.product(*choices[split:])]
+    heads = ("".join(reversed(head)) for head in itertools.product(*reversed(choices[:split])))
+    return (head + tail for head in heads for tail in tails)
 
 
 def _entries(text: str, option: str) -> Iterator[list[str | list[tuple[range, int]]]]:

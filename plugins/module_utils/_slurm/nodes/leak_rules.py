@@ -22,26 +22,25 @@ def stale_address(cluster: Snapshot) -> Iterator[Finding]:
 
 def instance_left(cluster: Snapshot) -> Iterator[Finding]:
     """The instance behind a node that is off still runs, and no live node uses it."""
-    for node in cluster.nodes_in_scope if cluster.unused_instances else ():
-        for instance in cluster.instances_of(node) if node.is_off else ():
-            if instance.id in cluster.unused_instances:
-                yield _termination(
-                    cluster,
-                    instance,
-                    node_subject(node).namespace,
-                    evidence=f"it is the instance of {node.name}, which is {_power(node)}",
-                    since=instance.launched and max(instance.launched, node.last_activity or 0),
-                    holdings={instance.id: {GPU: node.gpus}} if node.gpus else {},
-                    witnesses=(node.name,),
-                )
+    for instance_id, nodes in cluster.nodes_that_left.items():
+        instance = cluster.unused_instances[instance_id]
+        if node := next(filter(cluster.settings.includes, nodes), None):
+            yield _termination(
+                cluster,
+                instance,
+                node_subject(node).namespace,
+                evidence=f"it is the instance of {node.name}, which is {_power(node)}",
+                # Slurm does not say when a node went off, so this is the earliest that it can have.
+                since=instance.launched and max(instance.launched, node.last_activity or 0),
+                holdings={instance.id: {GPU: node.gpus}} if node.gpus else {},
+                witnesses=tuple(each.name for each in nodes),
+            )
 
 
 def orphan_instance(cluster: Snapshot) -> Iterator[Finding]:
     """An instance of this cluster runs, and no node accounts for it."""
-    nodes = cluster.nodes.values() if cluster.unused_instances else ()
-    accounted_for = {instance.id for node in nodes for instance in cluster.instances_of(node)}
     for instance in cluster.unused_instances.values():
-        if instance.id not in accounted_for:
+        if instance.id not in cluster.nodes_that_left:
             evidence = "no node has its id or any of its addresses"
             yield _termination(cluster, instance, "", evidence=evidence, since=instance.launched, on_absence=True)
 
@@ -57,9 +56,10 @@ def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
             if cluster.backed_elsewhere is None:
                 yield Finding.suspect(node_subject(node), None, **facts, detail="the list of instances proves nothing")
             else:
-                # Draining first keeps a job from landing on it meanwhile.
-                facts.update(on_absence=True, stops=frozenset([node.name]), witnesses=(node.name,))
-                yield Finding.leak(node_subject(node), PowerDown("asap"), **facts)
+                subject = node_subject(node)
+                facts.update(on_absence=True, stops=frozenset([subject.id]), witnesses=(node.name,))
+                # asap keeps a job from landing on it meanwhile, but would overwrite the reason of one that is down.
+                yield Finding.leak(subject, PowerDown("normal" if "DOWN" in node.state else "asap"), **facts)
 
 
 def unbacked_candidates(cluster: Snapshot) -> list[Node]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from ..._core.errors import InputError, Interrupted, NoleakError
@@ -30,9 +30,11 @@ class Observer:
         self._slurm = slurm
         self._source = source if settings.state == "clean" else None
         self._settings = settings
+        self._first_nodes: Mapping[str, Node] = {}
 
     def first_look(self) -> Snapshot:
         snapshot = self.look()
+        self._first_nodes = snapshot.nodes
         if snapshot.nodes:
             refuse_unknown_partitions(self._slurm, self._settings.partitions)
             if missing := sorted((self._settings.nodes or set()) - snapshot.nodes.keys(), key=natural_order):
@@ -41,7 +43,8 @@ class Observer:
         return snapshot
 
     def look(self, *, with_instances: bool = True) -> Snapshot:
-        snapshot, source = Snapshot(self._settings, time.time()), self._source if with_instances else None
+        snapshot = Snapshot(self._settings, time.time(), earlier_nodes=self._first_nodes)
+        source = self._source if with_instances else None
         snapshot.config = _read(snapshot, "Slurm's settings", "everything", lambda: self._slurm.config) or {}
         if not snapshot.config:
             return snapshot
@@ -52,7 +55,7 @@ class Observer:
         if nodes is None:
             snapshot.instances = None
             return snapshot
-        snapshot.nodes = {node.name: node for node in nodes}
+        snapshot.nodes, snapshot.nodes_read_at = {node.name: node for node in nodes}, time.monotonic()
         self._look_for_hidden_nodes(snapshot)
         if self._settings.state != "clean" or unbacked_candidates(snapshot) or any(map(_depends_on_jobs, nodes)):
             snapshot.jobs = _read(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,11 +21,15 @@ from .settings import Settings
 
 GPU = "gres/gpu"
 # Any other reason was written by a person or by a site's own script.
-_SLURMS_OWN_REASONS = ("Not responding", "ResumeTimeout reached", "Node unexpectedly rebooted", "Kill task failed")
+_SLURMS_OWN_REASON = re.compile(
+    r"Not responding|ResumeTimeout reached|Node unexpectedly rebooted|POWER_DOWN(_ASAP|_FORCE)?"
+    r"|Kill task failed( \(JobId=[^)]*\))?"
+)
 
 
 def node_subject(node: Node) -> Subject:
-    return Subject("Node", next(iter(node.partitions), ""), node.name, node.name)
+    # On some clouds an instance's id is its node's name, and findings are told apart by id.
+    return Subject("Node", next(iter(node.partitions), ""), node.name, f"node/{node.name}")
 
 
 def names_of(node: Node) -> frozenset[str]:
@@ -38,6 +43,10 @@ class Snapshot:
     now: float
     config: Mapping[str, str] = field(default_factory=dict)
     nodes: Mapping[str, Node] = field(default_factory=dict)
+    # On the monotonic clock. The reads that follow it can be slow.
+    nodes_read_at: float = 0.0
+    # As at the task's first look, before a reset cut the tie between a node and its instance.
+    earlier_nodes: Mapping[str, Node] = field(default_factory=dict)
     # Each of the next three is None where it was not needed or could not be read.
     jobs: Sequence[Job] | None = None
     instances: Sequence[Instance] | None = None
@@ -60,13 +69,24 @@ class Snapshot:
 
     def is_drained_by_admin(self, node: Node) -> bool:
         if node.reason:
-            return not node.reason.startswith(_SLURMS_OWN_REASONS)
+            return not _SLURMS_OWN_REASON.fullmatch(node.reason)
         return "DRAIN" in node.state and "POWER_DOWN" not in node.state
 
     def instances_of(self, node: Node) -> list[Instance]:
         return list(
             {each.id: each for name in names_of(node) for each in self._instances_by_alias.get(name, ())}.values()
         )
+
+    @cached_property
+    def nodes_that_left(self) -> dict[str, list[Node]]:
+        """For each unused instance that has any, the nodes that are off and point or pointed to it."""
+        index = defaultdict(list)
+        for node in self.nodes.values() if self.unused_instances else ():
+            if node.is_off:
+                tied = (*self.instances_of(node), *self.instances_of(self.earlier_nodes.get(node.name, node)))
+                for each in {instance.id for instance in tied} & self.unused_instances.keys():
+                    index[each].append(node)
+        return dict(index)
 
     @cached_property
     def unused_instances(self) -> dict[str, Instance]:
@@ -104,13 +124,15 @@ class Snapshot:
         if isinstance(finding.action, Terminate):
             return self._protection_of(self.unused_instances[finding.subject.id], finding)
         if isinstance(finding.action, PowerDown) and not self.settings.clear_drain:
-            node = self.nodes[finding.subject.id]
+            node = self.nodes[finding.subject.name]
             if self.is_drained_by_admin(node):
                 reason = f"powering down would clear its drain ({node.reason or 'no reason'}); clear_drain allows that"
                 return Protection(Outcome.BLOCKED if finding.requested else Outcome.KEPT, reason)
         return None
 
     def doubt(self, finding: Finding) -> str | None:
+        if self.hides_nodes and finding.subject.kind == "Node" and finding.subject.name not in self.nodes:
+            return "Slurm now hides it, so it cannot be read back"
         needs_only_nodes = isinstance(finding.action, ResetAddress) and self.settings.state == "clean"
         if self.unknown and not (needs_only_nodes and self.nodes):
             return f"could not read {self.unknown[0].what}: {self.unknown[0].error}"
@@ -120,7 +142,7 @@ class Snapshot:
         if isinstance(finding.action, Terminate):
             # Whether it is really gone is for the read-back, which asks by id.
             return self.instances is not None and finding.subject.id not in self._instance_ids
-        node = self.nodes.get(finding.subject.id)
+        node = self.nodes.get(finding.subject.name)
         if node is None:
             return False
         if isinstance(finding.action, PowerDown):

@@ -23,7 +23,7 @@ def stuck_powering(cluster: Snapshot) -> Iterator[Finding]:
             since = max((job.started or 0 for job in cluster.jobs_on(node)), default=0)
             if _is_past(cluster, since, "ResumeTimeout"):
                 yield _report(node, "it is still powering up after ResumeTimeout", since, "see ResumeProgram's log")
-        elif "POWERING_DOWN" in node.state and _is_past(cluster, node.last_activity, "SuspendTime", "SuspendTimeout"):
+        elif "POWERING_DOWN" in node.state and _should_be_down(cluster, node):
             evidence = "it is still powering down after SuspendTime and SuspendTimeout"
             yield _report(node, evidence, node.last_activity, "see slurmctld's log for its power saving")
 
@@ -49,7 +49,7 @@ def kill_task_failed(cluster: Snapshot) -> Iterator[Finding]:
             )
             # A cloud node comes back as a new machine.
             if node.is_cloud and not node.is_booting and not cluster.is_busy(node):
-                finding.action, finding.stops = PowerDown("asap"), frozenset([node.name])
+                finding.action, finding.stops = PowerDown("asap"), frozenset([finding.subject.id])
             yield finding
 
 
@@ -78,6 +78,14 @@ def _report(node: Node, evidence: str, since: float | None, remedy: str, *, hold
         holdings=holdings,
         witnesses=(node.name,),
     )
+
+
+def _should_be_down(cluster: Snapshot, node: Node) -> bool:
+    """Slurm does not say when a power-down began. Only for a node that SuspendTime governs is there a latest time."""
+    excluded = (cluster.config.get(f"SuspendExc{what}", "(null)") for what in ("Nodes", "Parts", "States"))
+    is_governed = cluster.config.get("SuspendTime", "")[:1].isdigit() and set(excluded) <= {"(null)", ""}
+    is_plain = "IDLE" in node.state and not node.reason
+    return is_governed and is_plain and _is_past(cluster, node.last_activity, "SuspendTime", "SuspendTimeout")
 
 
 def _is_past(cluster: Snapshot, since: float | None, *allowances: str) -> bool:

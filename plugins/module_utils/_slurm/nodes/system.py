@@ -31,7 +31,7 @@ class Nodes:
         self._observer = Observer(slurm, source, settings)
         self._unused_look: Snapshot | None = None
         self._tries: Counter[tuple[str, Action | None]] = Counter()
-        self._alone: set[str] = set()
+        self._alone: set[tuple[str, Action | None]] = set()
 
     def observe(self) -> Snapshot:
         self._unused_look = self._observer.first_look()
@@ -40,7 +40,7 @@ class Nodes:
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:
         look, self._unused_look = self._unused_look, None
         only_resets = all(isinstance(finding.action, ResetAddress) for finding in findings)
-        if look and only_resets and time.time() - look.now < _JUST_LOOKED:
+        if look and only_resets and time.monotonic() - look.nodes_read_at < _JUST_LOOKED:
             return look
         return self._observer.look(with_instances=not only_resets)
 
@@ -49,8 +49,8 @@ class Nodes:
         together: dict[Action | None, dict[str, Finding]] = defaultdict(dict)
         batches = []
         for finding in findings:
-            name, action = finding.subject.id, finding.action
-            if name in self._alone or (pairs_wrongly and isinstance(action, ResetAddress)):
+            name, action = finding.subject.name, finding.action
+            if (name, action) in self._alone or (pairs_wrongly and isinstance(action, ResetAddress)):
                 batches.append([finding])
             else:
                 together[action][name] = finding
@@ -65,7 +65,7 @@ class Nodes:
         return sorted(batches, key=lambda batch: not isinstance(batch[0].action, Terminate))
 
     def apply(self, batch: Sequence[Finding]) -> bool:
-        action, names = batch[0].action, [finding.subject.id for finding in batch]
+        action, names = batch[0].action, [finding.subject.name for finding in batch]
         if isinstance(action, Terminate):
             self._terminate(names)
         else:
@@ -101,7 +101,7 @@ class Nodes:
             if len(ids) == 1:
                 raise
             # One instance can spoil a whole call.
-            self._alone.update(ids)
+            self._alone.update((each, Terminate()) for each in ids)
             raise TryAgain(str(refusal), maybe_applied=True) from None
 
     def _update(self, names: list[str], action: Action | None) -> None:
@@ -109,9 +109,10 @@ class Nodes:
             raise ActionFailed(
                 f"Slurm accepted the update {_MOST_UPDATES} times and it did not stick; see slurmctld's log"
             )
-        self._tries.update((name, action) for name in names)
+        updates = [(name, action) for name in names]
+        self._tries.update(updates)
         # An update is not atomic and does not say which node failed, so what remains is retried alone.
-        self._alone.update(names if isinstance(action, ResetAddress) else ())
+        self._alone.update(updates)
         ((hostlist, _),) = compress(names)
         fields = (
             [f"State={action.state}"]
@@ -126,12 +127,10 @@ class Nodes:
             raise ActionFailed(f"Slurm refused ({done.complaint}); run as root or SlurmUser")
         if done.code and len(names) == 1:
             raise ActionFailed(f"Slurm refused ({done.complaint})")
-        if done.code:
-            self._alone.update(names)
 
 
 def _what_remains(finding: Finding, look: Snapshot) -> str | None:
-    node = look.nodes.get(finding.subject.id)
+    node = look.nodes.get(finding.subject.name)
     if node is None:
         if look.hides_nodes:
             return "Slurm now hides it, so it cannot be read back"
