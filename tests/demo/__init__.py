@@ -1,1 +1,1 @@
-"""Plants leaks beside live work on a lab cluster, runs cleanup.yml, and checks what it did."""
+"""Plants leaks beside live work on lab clusters, runs cleanup.yml, and checks what it did."""

@@ -1,12 +1,14 @@
-"""Start a throw-away cluster, plant leaks beside live work, clean up twice, and check the outcome."""
+"""Start throw-away clusters, plant leaks beside live work, clean up twice, and check the outcome."""
 
 import argparse
 import signal
 import sys
 
+from demo.fleet import Fleet
 from demo.show import heading, show
 from lab.errors import LabError
 from lab.kube import KubeLab
+from lab.slurm import SlurmLab
 
 
 def main() -> int:
@@ -15,16 +17,17 @@ def main() -> int:
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(line_buffering=True)
-    heading("Starting a cluster (the first run downloads Kubernetes)")
+    heading("Starting two clusters (the first run downloads Kubernetes and Slurm)")
     try:
-        with KubeLab(kubelets=options.kubelets) as lab:
+        with KubeLab(kubelets=options.kubelets) as lab, SlurmLab() as slurm:
             print(f"{lab.server}: {len(lab.nodes)} nodes with {lab.kubelets} kubelets and {lab.gpus} fake GPUs each.")
-            faults = show(lab)
+            print(f"Slurm {slurm.version}: {len(slurm.nodes)} nodes with fake GPUs, and cloud nodes.")
+            faults = show(Fleet(lab, slurm))
     except (LabError, TimeoutError) as error:
         faults = [str(error)]
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    heading("The cluster is stopped")
+    heading("The clusters are stopped")
     for fault in faults:
         print(f"FAILED: {fault}", file=sys.stderr)
     if not faults:

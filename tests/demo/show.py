@@ -6,11 +6,10 @@ import subprocess
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from demo.cluster import fingerprint, gpus_held
-from demo.stories import STORIES
+from demo.fleet import Fleet
+from demo.stories import KUBE_STORIES, SLURM_STORIES
 from demo.story import Story
 from lab import linux
-from lab.kube import KubeLab
 from support.running import ROOT, playbook_command, playbook_env
 
 
@@ -18,47 +17,51 @@ def heading(text: str) -> None:
     print(f"\n== {text}\n")
 
 
-def show(lab: KubeLab) -> list[str]:
+def show(fleet: Fleet) -> list[str]:
     heading("Planting leaks beside live work")
-    stories = plant(lab)
-    before = gpus_held(lab.api)
+    stories = plant(fleet)
+    before = fleet.gpus_held()
     print(f"\nGPUs held: {before}. The leaks are seconds old, so min_age is set to 0 in place of 5m.")
 
     heading("Cleaning up")
-    first = clean_up(lab, stories)
+    first = clean_up(fleet, stories)
     faults = [f"the playbook exited with {first.returncode}"] if first.returncode else []
 
     heading("Reading back from the cluster")
     faults += read_back(stories, first.stdout)
-    after, leaked = gpus_held(lab.api), sum(each.gpus for story in stories for each in story.freed)
+    after, leaked = fleet.gpus_held(), sum(each.gpus for story in stories for each in story.freed)
     print(f"GPUs held: {before} before, {after} after, {before - after} freed.")
     if before - after != leaked:
         faults.append(f"{leaked} GPUs had leaked, but {before - after} were freed")
 
     heading("Cleaning up again")
-    return faults + clean_up_again(lab, stories)
+    return faults + clean_up_again(fleet, stories)
 
 
-def plant(lab: KubeLab) -> list[Story]:
-    with ThreadPoolExecutor(len(STORIES)) as pool:
-        stories = list(pool.map(lambda module: module.plant(lab), STORIES))
+def plant(fleet: Fleet) -> list[Story]:
+    with ThreadPoolExecutor(len(KUBE_STORIES) + len(SLURM_STORIES)) as pool:
+        planting = [pool.submit(module.plant, fleet.kube) for module in KUBE_STORIES]
+        planting += [pool.submit(module.plant, fleet.slurm) for module in SLURM_STORIES]
+    stories = [each.result() for each in planting]
     for story in stories:
         print(f"- {story.title}")
     return stories
 
 
-def clean_up(lab: KubeLab, stories: list[Story]) -> subprocess.CompletedProcess:
+def clean_up(fleet: Fleet, stories: list[Story]) -> subprocess.CompletedProcess:
     """Run the playbook, and show its output as it comes."""
     variables = defaultdict(list)
     for story in stories:
         for name, values in story.variables.items():
             variables[name] += values
-    command = playbook_command("cleanup.yml", "-e", "noleak_min_age=0", variables=variables)
+    command = playbook_command(
+        "cleanup.yml", "-i", fleet.write_inventory(), "-e", "noleak_min_age=0", variables=variables
+    )
     print(f"$ ansible-playbook {shlex.join(command[1:])}")
     output = ""
     with subprocess.Popen(
         command,
-        env=playbook_env(lab.env()),
+        env=playbook_env(fleet.kube.env()),
         cwd=ROOT,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -87,14 +90,14 @@ def read_back(stories: list[Story], playbook_output: str) -> list[str]:
     return faults
 
 
-def clean_up_again(lab: KubeLab, stories: list[Story]) -> list[str]:
-    before = fingerprint(lab.api)
-    second = clean_up(lab, stories)
+def clean_up_again(fleet: Fleet, stories: list[Story]) -> list[str]:
+    before = fleet.fingerprint()
+    second = clean_up(fleet, stories)
     if second.returncode:
         return [f"the second run exited with {second.returncode}"]
     if set(re.findall(r" changed=(\d+) ", second.stdout)) != {"0"}:
         return ["the second run reported a change"]
-    if fingerprint(lab.api) != before:
-        return ["the second run changed the cluster"]
-    print(f"The second run changed nothing. GPUs held: {gpus_held(lab.api)}.")
+    if fleet.fingerprint() != before:
+        return ["the second run changed a cluster"]
+    print(f"The second run changed nothing. GPUs held: {fleet.gpus_held()}.")
     return []

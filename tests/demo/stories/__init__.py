@@ -8,10 +8,12 @@ from demo.stories import (
     failed_job,
     finished_ci_run,
     keep_mark,
+    stale_address,
     stranded_helper,
 )
 
-STORIES = [
+# These get the KubeLab.
+KUBE_STORIES = [
     failed_job,
     crashed_orchestrator,
     deleted_driver,
@@ -21,3 +23,5 @@ STORIES = [
     keep_mark,
     broken_image,
 ]
+# These get the SlurmLab.
+SLURM_STORIES = [stale_address]

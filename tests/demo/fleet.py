@@ -1,0 +1,38 @@
+"""The demo's two clusters, and the inventory that names them."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from demo.cluster import fingerprint, gpus_held
+from demo.nodes import slurm_fingerprint, slurm_gpus_held
+from lab.kube import KubeLab
+from lab.slurm import SlurmLab
+
+
+@dataclass
+class Fleet:
+    kube: KubeLab
+    slurm: SlurmLab
+
+    def write_inventory(self) -> Path:
+        head_node = {
+            "ansible_connection": "local",
+            "ansible_python_interpreter": sys.executable,
+            "noleak_slurm_bin_dir": str(self.slurm.bin),
+            "noleak_slurm_conf": str(self.slurm.conf),
+        }
+        groups = {
+            "kubernetes_clusters": {"hosts": {"kube": {"noleak_kubeconfig": str(self.kube.kubeconfig)}}},
+            "slurm_head_nodes": {"hosts": {"slurm": head_node}},
+        }
+        path = self.slurm.dir / "inventory.json"
+        path.write_text(json.dumps(groups, indent=2))
+        return path
+
+    def gpus_held(self) -> int:
+        return gpus_held(self.kube.api) + slurm_gpus_held(self.slurm)
+
+    def fingerprint(self) -> object:
+        return fingerprint(self.kube.api), slurm_fingerprint(self.slurm)
