@@ -1,0 +1,191 @@
+"""Instances, from moto's EC2 and from a list, against the nodes of real Slurm."""
+
+import threading
+
+import pytest
+from integration.test_slurm_scene import READS_NODES, SlurmScene
+
+from lab.ec2 import Ec2Lab
+from lab.slurm import VERSIONS
+
+TAGS = {"cluster": "lab"}
+HOURS = 3 * 3600
+
+
+@pytest.fixture(scope="module")
+def moto():
+    with Ec2Lab() as lab:
+        yield lab
+
+
+@pytest.fixture(scope="module", params=VERSIONS)
+def slurm(request):
+    """cloud-1 is live throughout, and alone in its partition."""
+    with SlurmScene.started(request.param, conf="PartitionName=other Nodes=cloud-1", suspend_timeout=1) as scene:
+        scene.lab.run("scontrol", "update", "PartitionName=cloud", "Nodes=cloud-[2-20]")
+        scene.power_up(1)
+        yield scene
+
+
+class Cloud:
+    def __init__(self, slurm, ec2):
+        ec2.reset()
+        self.slurm, self.ec2 = slurm, ec2
+        self.env = ec2.env() | {"SLURM_CONF": str(slurm.lab.conf)}
+        self.option = {"region": ec2.region, "tags": TAGS, "endpoint_url": ec2.endpoint}
+        self.live = self.launch(1)
+
+    def launch(self, number, **how):
+        return self.ec2.launch(f"127.0.2.{number}", **{"tags": TAGS, "age": HOURS, **how})[0]
+
+    def run(self, **options):
+        return self.slurm.run(self.env, **{"ec2": self.option, **options})
+
+    def running(self):
+        reservations = self.ec2.client.describe_instances()["Reservations"]
+        return {i["InstanceId"] for each in reservations for i in each["Instances"] if i["State"]["Name"] == "running"}
+
+    @property
+    def terminations(self):
+        return [request.instance_ids for request in self.ec2.requests if request.action == "TerminateInstances"]
+
+
+@pytest.fixture
+def cloud(slurm, moto):
+    return Cloud(slurm, moto)
+
+
+def test_left_and_orphaned_instances_go_and_look_alikes_stay(slurm, cloud):
+    left, orphan, protected = cloud.launch(2), cloud.launch(102), cloud.launch(103, protected=True)
+    young, marked = cloud.launch(104, age=0), cloud.launch(105, tags=TAGS | {"noleak.cluster/keep": "true"})
+    cloud.launch(106, tags={"cluster": "other"})
+    cloud.launch(107, tags=TAGS | {"parallelcluster:node-type": "HeadNode"})
+    cloud.ec2.launch("127.0.0.1", tags=TAGS, age=HOURS)  # The controller's address.
+    slurm.give_address(2)
+    slurm.update("cloud-3", "NodeAddr=127.0.2.1")  # Since reused by the live node.
+    before = cloud.running() - {young}
+
+    with slurm.fault(READS_NODES, "exit 1"):
+        assert cloud.run().failed and not cloud.terminations
+    cloud.ec2.inject("DescribeInstances", code="UnauthorizedOperation", status=403, after=1)
+    assert "IAM" in cloud.run(nodes="cloud-2", skip=["stale_address"])["msg"] and not cloud.terminations
+    cloud.ec2.clear()
+
+    assert cloud.run(min_age="1h", check=True).outcomes[young] == ("orphan_instance", "too_young")
+    cloud.ec2.client.terminate_instances(InstanceIds=[young])
+    result = cloud.run()
+    assert result.outcomes == {
+        "cloud-2": ("stale_address", "done"),
+        "cloud-3": ("stale_address", "done"),
+        left: ("instance_left", "done"),
+        orphan: ("orphan_instance", "done"),
+        protected: ("orphan_instance", "kept"),
+        marked: ("orphan_instance", "kept"),
+    }
+    assert "termination protection" in result.finding(protected)["detail"]
+    assert before - cloud.running() == {left, orphan} and slurm.has_address(1)
+
+
+def test_limits_narrow_the_changes_but_not_the_users_even_when_throttled(slurm, cloud):
+    inside, outside, orphan = cloud.launch(4), cloud.launch(5), cloud.launch(102)
+    slurm.give_address(4, 5)
+    slurm.update("cloud-6", "NodeAddr=127.0.2.1")
+    # The address is reset meanwhile, and it was all that tied the instance to the limits.
+    cloud.ec2.inject("TerminateInstances", status=503, code="RequestLimitExceeded", times=2)
+    result = cloud.run(partitions=["cloud"], nodes="cloud-[4,6]")
+    assert result["converged"] and result.outcomes[inside] == ("instance_left", "done")
+    assert cloud.running() == {cloud.live, outside, orphan} and slurm.has_address(5)
+    slurm.update("cloud-5", "NodeAddr=cloud-5", "NodeHostName=cloud-5")
+
+
+def test_the_next_run_completes_one_that_was_killed_between_reset_and_terminate(slurm, cloud):
+    left, arrived = cloud.launch(7), threading.Event()
+    slurm.give_address(7)
+    cloud.ec2.inject("TerminateInstances", status=503, times=1)
+    cloud.ec2.inject("TerminateInstances", status=503, before=lambda _: arrived.set())
+    with slurm.start(cloud.env, ec2=cloud.option) as process:
+        arrived.wait(30)
+        process.kill()
+    assert not slurm.has_address(7) and left in cloud.running()
+    cloud.ec2.clear()
+    assert cloud.run().outcomes == {left: ("orphan_instance", "done")}
+    assert cloud.running() == {cloud.live}
+
+
+def test_caps_stop_everything_and_terminations_share_a_call(slurm, cloud):
+    orphans = cloud.ec2.launch(tags=TAGS, count=12, age=HOURS)
+    assert "max_fleet_percent" in cloud.run()["msg"]
+    assert "max_owners" in cloud.run(max_fleet_percent=100, max_owners=11)["msg"]
+    assert not cloud.terminations
+    assert cloud.run(max_fleet_percent=100)["converged"]
+    assert [set(ids) for ids in cloud.terminations] == [set(orphans)]
+
+
+def test_blank_tags_are_an_error(moto):
+    with SlurmScene.started(VERSIONS[-1]) as slurm:
+        cloud = Cloud(slurm, moto)
+        for tags in ({}, {"cluster": " "}, {"cluster": "*"}):
+            assert "ec2.tags" in cloud.run(ec2=cloud.option | {"tags": tags})["msg"] and not moto.requests
+
+
+def test_every_page_is_read_and_a_failed_one_stops_it(slurm, cloud, monkeypatch):
+    # moto takes minutes to launch the 1,001 reservations that would fill a page, so the front shrinks the pages.
+    answer = cloud.ec2._front.answer
+
+    def with_small_pages(body, headers):
+        return answer(body.replace(b"MaxResults=1000", b"MaxResults=0005"), headers)
+
+    monkeypatch.setattr(cloud.ec2._front, "answer", with_small_pages)
+    orphans = {cloud.launch(number) for number in range(101, 108)}
+    cloud.ec2.inject("DescribeInstances", status=403, code="AuthFailure", after=1)
+    assert cloud.run().failed and "NextToken" in cloud.ec2.requests[-1].params and not cloud.terminations
+    cloud.ec2.clear()
+    assert cloud.run().outcomes == dict.fromkeys(orphans, ("orphan_instance", "done"))
+
+
+def test_a_command_terminates_listed_instances(slurm, tmp_path):
+    log = tmp_path / "terminated"
+    slurm.give_address(8)
+    # As on Google Cloud, an instance has the name of its node.
+    numbers = {"cloud-1": 1, "cloud-8": 8, "lost": 101, "stubborn": 102}
+    listed = [{"id": name, "address": f"127.0.2.{number}", "launch_time": 1} for name, number in numbers.items()]
+    command = ["sh", "-c", f'case "$*" in *stubborn*) echo locked >&2; exit 3;; esac; echo "$@" >>{log}', "terminate"]
+    with slurm.fault(READS_NODES, "exit 1"):
+        assert slurm.run(instances=listed, terminate_command=command).failed and not log.exists()
+    result = slurm.run(instances=listed, terminate_command=command)
+    assert sorted(log.read_text().split()) == ["cloud-8", "lost"] and not slurm.has_address(8)
+    assert result["summary"]["done"] == 3 and "stubborn: terminate_command exited with 3 (locked)" in result["msg"]
+    assert slurm.run(instances=[], terminate_command=command).outcomes == {"cloud-1": ("unbacked_node", "reported")}
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_unbacked_nodes_go_and_busy_backed_and_booting_ones_stay(version, moto):
+    with SlurmScene.started(version) as slurm:
+        cloud = Cloud(slurm, moto)
+        slurm.update("cloud-9", "State=POWER_UP")
+        slurm.power_up(*range(1, 7))
+        (job,) = slurm.occupy(3)
+        slurm.update("cloud-4", "State=DOWN", "Reason=Not responding")
+        slurm.lab.stop_node("cloud-4")
+        cloud.launch(5, tags={"cluster": "mistagged"})
+        claimable, old = cloud.launch(101, age=600), cloud.launch(102)
+
+        cloud.ec2.inject("DescribeInstances", status=403, code="AuthFailure")
+        assert cloud.run().failed and not slurm.updates
+        cloud.ec2.clear()
+        assert cloud.run(min_age="5m", nodes="cloud-2").outcomes["cloud-2"] == ("unbacked_node", "too_young")
+        cloud.ec2.clear()
+        # The listing lags: this one shows only at the second look.
+        cloud.ec2.inject("DescribeInstances", after=2, times=1, before=lambda _: cloud.launch(6))
+        result = cloud.run()
+
+        assert result.outcomes == {
+            "cloud-2": ("unbacked_node", "done"),
+            "cloud-4": ("unbacked_node", "done"),
+            "cloud-6": ("unbacked_node", "kept"),
+            claimable: ("orphan_instance", "too_young"),
+            old: ("orphan_instance", "done"),
+        }
+        assert [number for number in range(1, 7) if slurm.is_off(number)] == [2, 4]
+        assert [number for number in range(1, 7) if not slurm.has_address(number)] == [2, 4]
+        assert slurm.lab.job_state(job) == "RUNNING" and slurm.lab.node("cloud-4").reason == "Not responding"
