@@ -1,5 +1,5 @@
 """One module a comparison, with `add_arguments(parser)` and `run(options)`. Its docstring is its help."""
 
-from benchmarks.comparisons import gang, sweep
+from benchmarks.comparisons import gang, slurm, sweep
 
-COMPARISONS = {"sweep": sweep, "gang": gang}
+COMPARISONS = {"sweep": sweep, "gang": gang, "slurm": slurm}
