@@ -22,6 +22,7 @@ lint: setup
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/mypy --scripts-are-modules roles/slurm_dispatch/files/noleak-sbatch roles/daemonset_redeploy/files/*.py
 	.venv/bin/ansible-lint --offline
 
 demo: setup

@@ -5,6 +5,10 @@ action_groups:
     - orphan_sweep
     - gang_teardown
     - daemonset_redeploy
+    - owner_info
     - gang_wrapper
   slurm:
     - slurm_node_reset
+    - orphan_sweep
+    - owner_info
+    - slurm_dispatch

@@ -1,5 +1,16 @@
 ---
 # No failure stops a host before the last play, so that everything else is still done and reported.
+- name: List the owners of Slurm jobs
+  hosts: "{{ groups.slurm_head_nodes | default([]) or '!all' }}"
+  gather_facts: false
+  vars:
+    orphan_sweep_target: slurm
+  tasks:
+    - name: List the pods that jobs name
+      ansible.builtin.import_role:
+        name: noleak.cluster.orphan_sweep
+        tasks_from: owners
+
 - name: Clean up Kubernetes clusters
   # With neither group in the inventory, the cluster of the current credentials is swept.
   hosts: "{{ groups.kubernetes_clusters | default([] if 'slurm_head_nodes' in groups else ['localhost']) or '!all' }}"
@@ -38,19 +49,21 @@
       ansible.builtin.import_role:
         name: noleak.cluster.orphan_sweep
 
+    - name: Ask about the pods that Slurm jobs name
+      ansible.builtin.import_role:
+        name: noleak.cluster.orphan_sweep
+        tasks_from: owners
+      when: groups.slurm_head_nodes | default([]) | length > 0
+
 - name: Clean up Slurm clusters
   hosts: "{{ groups.slurm_head_nodes | default([]) or '!all' }}"
   gather_facts: false
   vars:
     __noleak_fails_later: true
+    orphan_sweep_target: slurm
   roles:
+    - noleak.cluster.orphan_sweep
     - noleak.cluster.slurm_node_reset
 
 - name: Conclude
-  hosts: >-
-    {{ (groups.kubernetes_clusters | default([] if 'slurm_head_nodes' in groups else ['localhost'])
-        + groups.slurm_head_nodes | default([])) or '!all' }}
-  gather_facts: false
-  tasks:
-    - name: Fail unless all went well
-      noleak.cluster.fleet_report:
+  ansible.builtin.import_playbook: _conclude.yml

@@ -245,6 +245,45 @@ options:
             required: true
 """
 
+    OWNERS = r"""
+options:
+  live_runs:
+    description:
+      - For each system that C(run:SYSTEM/ID) marks name, the ids of all its live runs. Any other id has ended.
+      - An empty list is an error.
+    type: dict
+    default: {}
+  heartbeat_ttl:
+    description: How long the file of a C(heartbeat:) owner may go untouched before that owner has ended.
+    type: raw
+    default: 10m
+  workspace_roots:
+    description: The folders under which ledger records may have workspaces removed. With none, no file is removed.
+    type: list
+    elements: path
+    default: []
+  jenkins:
+    description: The Jenkins that is asked about C(jenkins:) owners, and whose agents ledger records name.
+    type: dict
+    suboptions:
+      url:
+        description: Its address.
+        type: str
+        required: true
+      username:
+        description: A user with Overall/Read and Job/Read, and with Agent/Delete if agents are to be deleted.
+        type: str
+      api_token:
+        description: That user's API token.
+        type: str
+      ca_cert:
+        description: The file of the certificate authority, where it is not among the system's.
+        type: path
+      agent_pattern:
+        description: A shell glob for the agents that may be deleted. Without it, none is.
+        type: str
+"""
+
     SLURM = r"""
 options:
   slurm_bin_dir:
@@ -257,8 +296,19 @@ options:
     description: Time limit for one Slurm command, and for one request to a cloud.
     type: raw
     default: 60s
+"""
+
+    PARTITIONS = r"""
+options:
   partitions:
     description: Change only what is in these partitions. An empty list is an error.
     type: list
     elements: str
+"""
+
+    LEDGER = r"""
+options:
+  ledger_dir:
+    description: The folder of the dispatch ledger; by default C(/var/lib/noleak/ledger), if that exists.
+    type: path
 """

@@ -13,6 +13,14 @@ author: The noleak.cluster contributors (@noleak)
 description:
   - Fails each host on which a role of this collection has had a problem in this playbook.
   - It runs on the controller.
+options:
+  fail_on:
+    description:
+      - V(leaks) also fails a host on which a leak was released or, in check mode, would be.
+      - V(never) shows the problems as warnings.
+    type: str
+    choices: [problems, leaks, never]
+    default: problems
 """
 
 EXAMPLES = r"""

@@ -21,15 +21,29 @@ extends_documentation_fragment:
   - noleak.cluster.common.kubernetes
   - noleak.cluster.common.fencing
   - noleak.cluster.common.workloads
+  - noleak.cluster.common.slurm
+  - noleak.cluster.common.partitions
+  - noleak.cluster.common.ledger
+  - noleak.cluster.common.owners
 options:
+  owner:
+    description:
+      - An owner reference. Declares that this owner has ended, and releases at once all that it holds and nothing else.
+    type: str
+  pod_owners:
+    description:
+      - For each cluster that C(pod:) marks on Slurm jobs name, the result of M(noleak.cluster.owner_info) there.
+      - C(cleanup.yml) fills it in.
+    type: dict
+    default: {}
   gangs:
     description: Also find gangs as M(noleak.cluster.gang_teardown) does, in the same read and under the same caps.
     type: bool
     default: false
   target:
-    description: The system to sweep.
+    description: The system to sweep. V(slurm) runs on a head node, and needs no Kubernetes credentials or package.
     type: str
-    choices: [kubernetes]
+    choices: [kubernetes, slurm]
     default: kubernetes
   links:
     description: Ties pods that have no owner to a parent. They are leaks once it has finished or does not exist.
@@ -93,6 +107,12 @@ EXAMPLES = r"""
     links:
       - children: {namespace: ci, name_pattern: helper-*}
         parent: {kind: Job, shared_label: example.com/run}
+
+- name: On a head node, free the jobs, workspaces and agents of Jenkins builds that have ended
+  noleak.cluster.orphan_sweep:
+    target: slurm
+    workspace_roots: [/scratch/ci]
+    jenkins: {url: "https://ci.example", username: noleak, api_token: "{{ jenkins_token }}", agent_pattern: slurm-*}
 """
 
 RETURN = r"""
@@ -125,25 +145,41 @@ problems:
   elements: str
   returned: always
 server:
-  description: The API server's URL.
+  description: The API server's URL, or Slurm's controller.
   type: str
   returned: once the credentials are loaded
 cluster:
-  description: O(cluster_name), or else the context's name, or else the server.
+  description: O(cluster_name), or else the context's name, or else the server. For Slurm, its C(ClusterName).
   type: str
   returned: once the credentials are loaded
 """
 
+from dataclasses import replace
+
 from ..module_utils._ansible.kubernetes import sweep_cluster
+from ..module_utils._ansible.slurm import sweep_slurm
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.plan import Plan
-from ..module_utils._kube.rules.catalog import GANG_RULES, SWEEP_RULES
+from ..module_utils._kube.rules import catalog as kubernetes
 from ..module_utils._kube.settings import Settings
+from ..module_utils._owners.judge import Judge
+from ..module_utils._slurm.jobs import catalog as slurm
+from ..module_utils._slurm.jobs.ledger import Ledger
+from ..module_utils._slurm.jobs.system import Jobs
+from ..module_utils._slurm.jobs.workspaces import Workspaces
+from ..module_utils._slurm.partitions import parse_partitions
 
 
 def sweep(task: Task) -> Plan:
-    rules = (*GANG_RULES, *SWEEP_RULES) if task.options["gangs"] else SWEEP_RULES
-    return sweep_cluster(task, rules, Settings.parse(task.options))
+    options, judge = task.options, Judge(task.options, task.deadline)
+    if options["target"] == "slurm":
+        ledger, partitions = Ledger(options["ledger_dir"]), parse_partitions(options["partitions"])
+        workspaces = Workspaces(options["workspace_roots"], task.deadline)
+        job_rules = slurm.FINALIZING_RULES if judge.finalized else slurm.JOB_RULES
+        return sweep_slurm(task, job_rules, lambda commands: Jobs(commands, ledger, workspaces, judge, partitions))
+    rules = (*(kubernetes.GANG_RULES if options["gangs"] else ()), *kubernetes.SWEEP_RULES)
+    settings = replace(Settings.parse(options), finalized=judge.finalized)
+    return sweep_cluster(task, kubernetes.FINALIZING_RULES if judge.finalized else rules, settings, judge=judge)
 
 
 def main() -> None:

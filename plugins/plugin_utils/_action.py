@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._ansible.options import Spec
+from ..module_utils._ansible.options import KUBERNETES, Spec
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.lifeline import CONTROLLER_VARIABLE, describe_controller
@@ -19,6 +20,7 @@ from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._core.result import build_result
 from ..module_utils._core.text import printable
 from . import _journal
+from ._hangup import hanging_up_with
 from ._inventory import refuse_unusable_inventory
 from ._progress import showing_progress
 from ._table import render
@@ -32,6 +34,9 @@ _ENTRY = "__noleak_entry"
 
 class NoleakAction(ActionBase):
     module: ClassVar[str]
+    # The role whose variables set the options, where it has another name than the module.
+    role: ClassVar[str] = ""
+    shows_table: ClassVar[bool] = True
 
     _supports_check_mode = True
     _supports_async = True
@@ -63,7 +68,9 @@ class NoleakAction(ActionBase):
     def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         refuse_unusable_inventory(variables.get("ansible_inventory_sources") or (), self._task.get_variable_manager())
         options = dict(self._task.args)
-        for option, name in option_variables(self.module, variables).items():
+        for option, name in option_variables(self.role or self.module, variables).items():
+            if option not in SPECS[self.module]:
+                continue
             try:
                 options[option] = self._templar.template(variables[name])
             except AnsibleError as error:
@@ -72,6 +79,9 @@ class NoleakAction(ActionBase):
         if not isinstance(entry, Mapping) or (_ENTRY in variables and not entry):
             raise InputError(f"Each entry of the list must be a dictionary of options for {self.module}.")
         options.update(entry)
+        if options.get("target") == "slurm":
+            # Variables are often set for all hosts, and a head node has no use for a cluster's credentials.
+            options = {option: value for option, value in options.items() if option not in KUBERNETES}
         return {**inventory_defaults(self.module, options, variables), **options}
 
     def _run_module(self, options: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
@@ -79,8 +89,13 @@ class NoleakAction(ActionBase):
         playbook = multiprocessing.parent_process()
         # A task with poll: 0 is meant to outlive its playbook.
         watched = [] if detached and not self._task.poll else [playbook.pid if playbook else os.getpid()]
-        host = variables["inventory_hostname"]
-        with showing_progress(lambda line: self._display.display(f"{host}: {line}")) as progress_file:
+        host, is_local = variables["inventory_hostname"], self._connection.transport == "local"
+        if is_local and "ansible_python_interpreter" not in variables:
+            variables = {**variables, "ansible_python_interpreter": sys.executable}
+        with (
+            showing_progress(lambda line: self._display.display(f"{host}: {line}")) as progress_file,
+            hanging_up_with(None if is_local or detached or not playbook else playbook.pid),
+        ):
             added = {CONTROLLER_VARIABLE: describe_controller(*filter(None, watched)), PROGRESS_VARIABLE: progress_file}
             inherited = self._task.environment or []
             self._task.environment = [*(inherited if isinstance(inherited, list) else [inherited]), added]
@@ -97,10 +112,16 @@ class NoleakAction(ActionBase):
     def _present(self, result: dict[str, Any], host: str) -> None:
         if "summary" not in result:
             # Ansible refused the options, or the module did not come back.
-            result.update(_failure(str(result.get("msg") or "The module returned no result.")))
-        _journal.record(host, self.module, result, check_mode=bool(self._task.check_mode))
-        if not self._task.no_log and (result["findings"] or result["unknown"] or not result["problems"]):
+            said = printable(result.get("module_stderr") or result.get("module_stdout") or "", 200)
+            message = result.get("msg") or "The module returned no result."
+            result.update(_failure(f"{message} ({said})" if said else str(message)))
+        self._record(result, host)
+        has_news = result["findings"] or result["unknown"] or not result["problems"]
+        if self.shows_table and has_news and not self._task.no_log:
             self._display.display(render(result, result.get("cluster") or host, check_mode=self._task.check_mode))
+
+    def _record(self, result: dict[str, Any], host: str) -> None:
+        _journal.record(host, self.module, result, check_mode=bool(self._task.check_mode))
 
 
 def _failure(message: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from typing import Any
 from ansible import constants
 
 _KEPT = ("changed", "converged", "summary", "problems", "unknown", "findings", "findings_omitted", "cluster", "server")
+_KEPT_OF_OWNER_INFO = ("owners", "fates")
 
 
 def _folder() -> Path:
@@ -25,9 +26,17 @@ def _folder() -> Path:
 
 
 def record(host: str, module: str, result: Mapping[str, Any], *, check_mode: bool) -> None:
-    entry = {"host": host, "module": module, "check_mode": check_mode, **{k: result[k] for k in _KEPT if k in result}}
-    (_folder() / f"{time.time_ns()}-{os.getpid()}.json").write_text(json.dumps(entry))
+    entry = {
+        "host": host,
+        "module": module,
+        "check_mode": check_mode,
+        **{k: result[k] for k in (*_KEPT, *_KEPT_OF_OWNER_INFO) if k in result},
+    }
+    # Another host's worker may be reading.
+    draft = _folder() / f"{time.time_ns()}-{os.getpid()}-{module}.draft"
+    draft.write_text(json.dumps(entry))
+    draft.rename(draft.with_suffix(".json"))
 
 
-def entries() -> list[dict[str, Any]]:
-    return [json.loads(path.read_text()) for path in sorted(_folder().glob("*.json"))]
+def entries(module: str = "*") -> list[dict[str, Any]]:
+    return [json.loads(path.read_text()) for path in sorted(_folder().glob(f"*-{module}.json"))]

@@ -10,7 +10,7 @@ import difflib
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._ansible.options import FENCING, GUARDS, KUBERNETES, SCOPE, SLURM, TASK, WORKLOADS
+from ..module_utils._ansible.options import FENCING, GUARDS, KUBERNETES, LEDGER, OWNERS, SCOPE, SLURM, TASK, WORKLOADS
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 
@@ -26,6 +26,8 @@ SHARED = frozenset(
         *FENCING,
         *WORKLOADS,
         *SLURM,
+        *LEDGER,
+        *OWNERS,
         "links",
         "ec2",
         "instances",
@@ -33,7 +35,14 @@ SHARED = frozenset(
     }
 )
 # Those that playbooks and roles use themselves.
-_OTHER_VARIABLES = ("noleak_gangs", "noleak_daemonsets", "gang_teardown_wrapper_namespaces")
+_OTHER_VARIABLES = (
+    "noleak_gangs",
+    "noleak_owner",
+    "noleak_fail_on",
+    "slurm_dispatch_wrapper_path",
+    "noleak_daemonsets",
+    "gang_teardown_wrapper_namespaces",
+)
 
 
 def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
@@ -54,7 +63,7 @@ def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping
         close = difflib.get_close_matches(group, (CLUSTERS, HEAD_NODES), n=1, cutoff=0.8)
         if close and close != [group] and close[0] not in variables["groups"]:
             raise InputError(f"The inventory's group {group} means nothing here; did you mean {close[0]}?")
-    if host not in clusters or "kubeconfig" not in SPECS[role]:
+    if host not in clusters or "kubeconfig" not in SPECS[role] or options.get("target") == "slurm":
         return {}
     if len(clusters) > 1 and not options.keys() & {"kubeconfig", "context", "host", "in_cluster"}:
         raise InputError(

@@ -1,7 +1,13 @@
+import os
+import secrets
+
 import pytest
 
+from lab.jenkins import JenkinsLab
 from lab.kube import KubeLab
 from lab.proxy import FaultProxy
+from lab.slurm import VERSIONS, SlurmLab
+from support.dispatching import HeadNode
 from support.scene import Scene
 
 
@@ -42,3 +48,29 @@ def real(live):
 def proxy(still_lab):
     with FaultProxy(still_lab) as proxy:
         yield proxy
+
+
+@pytest.fixture(scope="module", params=VERSIONS)
+def queue_lab(request):
+    with SlurmLab(request.param, cloud_nodes=0) as slurm:
+        yield slurm
+
+
+@pytest.fixture
+def head(queue_lab):
+    head = HeadNode(queue_lab, secrets.token_hex(4))
+    yield head
+    head.clear_queue()
+
+
+@pytest.fixture
+def jenkins():
+    with JenkinsLab() as jenkins:
+        yield jenkins
+
+
+@pytest.fixture
+def other_user():
+    if os.geteuid():
+        pytest.skip("acting as a second user needs root")
+    return "nobody"

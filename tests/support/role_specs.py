@@ -11,12 +11,15 @@ from support.running import BIN, ROOT
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 # Variables that a role has beyond its module's options.
 OWN_VARIABLES = {
+    "slurm_dispatch": {
+        "slurm_dispatch_wrapper_path": {"type": "raw", "description": "Where to install noleak-sbatch."}
+    },
     "gang_teardown": {
         "gang_teardown_wrapper_namespaces": {
             "type": "raw",
             "description": "The namespaces in which to install the wrapper, with M(noleak.cluster.gang_wrapper).",
         }
-    }
+    },
 }
 
 

@@ -1,6 +1,5 @@
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
-from ansible_collections.noleak.cluster.plugins.module_utils._core.owner_reference import PodOwner, parse_owner
 from ansible_collections.noleak.cluster.plugins.module_utils._core.times import (
     format_duration,
     parse_duration,
@@ -8,6 +7,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._core.times import 
 )
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.accelerators import Accelerators
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.selectors import LabelSelector
+from ansible_collections.noleak.cluster.plugins.module_utils._owners.reference import PodOwner, parse_owner
 
 UID = "5f0c1a2b-0000-4000-8000-0123456789ab"
 

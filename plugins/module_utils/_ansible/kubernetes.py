@@ -16,6 +16,7 @@ from .._kube.cluster import Cluster
 from .._kube.credentials import Credentials
 from .._kube.settings import Settings
 from .._kube.transport import Transport
+from .._owners.judge import Judge
 from .options import KUBERNETES, parse_policy, time_limit, within
 from .rule_names import ALL_RULES
 from .task import Task
@@ -26,11 +27,13 @@ _OTHERS = ("proxy", "no_proxy", "persist_config", "impersonate_user", "impersona
 _BOOLEANS = {**dict.fromkeys(("1", "true", "yes", "on"), True), **dict.fromkeys(("0", "false", "no", "off"), False)}
 
 
-def sweep_cluster(task: Task, rules: Sequence[Rule], settings: Settings, *, wait: bool = True) -> Plan:
+def sweep_cluster(
+    task: Task, rules: Sequence[Rule], settings: Settings, *, wait: bool = True, judge: Judge | None = None
+) -> Plan:
     policy = parse_policy(task.options)
     policy.check_rule_names(ALL_RULES)
     enabled = policy.enabled(rules)
-    cluster = Cluster(connect(task), settings, enabled, task.deadline, policy.concurrency)
+    cluster = Cluster(connect(task), settings, enabled, task.deadline, policy.concurrency, judge=judge)
     return converge(cluster, enabled, policy, task.deadline, check_mode=task.check_mode, wait=wait)
 
 

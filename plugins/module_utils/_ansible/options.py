@@ -75,6 +75,24 @@ SLURM: Spec = {
     "partitions": names(),
 }
 
+LEDGER: Spec = {"ledger_dir": {"type": "path"}}
+
+OWNERS: Spec = {
+    "live_runs": {"type": "dict", "default": {}},
+    "heartbeat_ttl": {"type": "raw", "default": "10m"},
+    "workspace_roots": {"type": "list", "elements": "path", "default": []},
+    "jenkins": {
+        "type": "dict",
+        "options": {
+            "url": {"type": "str", "required": True},
+            "username": {"type": "str"},
+            "api_token": {"type": "str", "no_log": True},
+            "ca_cert": {"type": "path"},
+            "agent_pattern": {"type": "str"},
+        },
+    },
+}
+
 FENCING: Spec = {"fenced_nodes": {**names(), "default": []}}
 
 WORKLOADS: Spec = {

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from .options import FENCING, GUARDS, KUBERNETES, SCOPE, SLURM, TASK, WORKLOADS, Spec, names
+from .options import FENCING, GUARDS, KUBERNETES, LEDGER, OWNERS, SCOPE, SLURM, TASK, WORKLOADS, Spec, names
 
 _SELECTION: Spec = {"namespace": {"type": "str"}, "label_selector": {"type": "str"}, "name_pattern": {"type": "str"}}
+
+_TARGET: Spec = {"target": {"type": "str", "choices": ["kubernetes", "slurm"], "default": "kubernetes"}}
 
 _LINK: Spec = {
     "children": {"type": "dict", "required": True, "options": _SELECTION},
@@ -29,7 +31,12 @@ SPECS: dict[str, Spec] = {
         **FENCING,
         **WORKLOADS,
         "gangs": {"type": "bool", "default": False},
-        "target": {"type": "str", "choices": ["kubernetes"], "default": "kubernetes"},
+        **SLURM,
+        **LEDGER,
+        **OWNERS,
+        **_TARGET,
+        "owner": {"type": "str"},
+        "pod_owners": {"type": "dict", "default": {}},
         "links": {"type": "list", "elements": "dict", "options": _LINK, "default": []},
     },
     "daemonset_redeploy": {
@@ -84,6 +91,27 @@ SPECS: dict[str, Spec] = {
             },
         },
         "terminate_command": {"type": "raw"},
+    },
+    "owner_info": {
+        **TASK,
+        **SCOPE,
+        **KUBERNETES,
+        **WORKLOADS,
+        **SLURM,
+        **LEDGER,
+        **_TARGET,
+        "owners": {"type": "list", "elements": "str", "default": []},
+    },
+    "slurm_dispatch": {
+        **TASK,
+        **{name: spec for name, spec in SLURM.items() if name != "partitions"},
+        **LEDGER,
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "owner": {"type": "str", "required": True},
+        "attempt": {"type": "str"},
+        "job_id": {"type": "int"},
+        "workspaces": {"type": "list", "elements": "str", "default": []},
+        "jenkins_agent": {"type": "str"},
     },
     "gang_teardown": {
         **TASK,

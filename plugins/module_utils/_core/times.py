@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import datetime, timezone
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from .errors import InputError
@@ -53,6 +54,14 @@ def _parse_time(text: str) -> float | None:
     except (ValueError, OverflowError):
         return None
     return min(moment, _LAST_REAL_TIME) if moment >= _FIRST_REAL_TIME else None
+
+
+@lru_cache(maxsize=8)
+def parse_http_date(text: str) -> float | None:
+    try:
+        return parsedate_to_datetime(text).timestamp()
+    except (TypeError, ValueError):
+        return None
 
 
 def format_time(moment: float) -> str:

@@ -9,6 +9,7 @@ from .._core.deadline import Deadline
 from .._core.finding import Finding
 from .._core.policy import Rule
 from .._core.text import counted, some
+from .._owners.judge import Judge
 from .actions import Change
 from .discovery import Endpoint
 from .events import MOST_EVENTS, event_for
@@ -32,6 +33,7 @@ class Cluster:
         concurrency: int,
         *,
         all_owners: bool = True,
+        judge: Judge | None = None,
     ):
         self._transport = transport
         self._settings = settings
@@ -40,7 +42,7 @@ class Cluster:
         self._events_left = MOST_EVENTS
         cluster_wide = settings.scope.namespaces is None
         self._reader = Reader(transport, settings.kinds, deadline, concurrency, cluster_wide=cluster_wide)
-        self._observer = Observer(self._reader, transport, settings, rules, all_owners=all_owners)
+        self._observer = Observer(self._reader, transport, settings, rules, all_owners=all_owners, judge=judge)
 
     def observe(self) -> Snapshot:
         return self._observer.observe()

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from .._core.owner_reference import PodOwner, Unresolvable, parse_owner
 from .._core.text import quoted, some
 from .._core.times import format_duration, latest
+from .._owners.fate import ALIVE, ENDED, UNRESOLVABLE, Fate
+from .._owners.reference import Owner, PodOwner, Unresolvable, parse_owner
 from .kinds import POD
 from .marks import OWNER
 from .resources import Key, Reference, Resource, namespace_key, pod_key
@@ -36,6 +37,7 @@ class Ending(NamedTuple):
     since: float | None
     absent: bool = False
     retention: Retention | None = None
+    finalized: bool = False
 
     @classmethod
     def of_all(cls, endings: Sequence[Ending]) -> Ending:
@@ -47,6 +49,7 @@ class Ending(NamedTuple):
             latest(*(ending.since for ending in endings)),
             any(ending.absent for ending in endings),
             _longest(ending.retention for ending in endings),
+            any(ending.finalized for ending in endings),
         )
 
     def covers(self, dependent: Resource) -> bool:
@@ -94,7 +97,7 @@ class Lineage:
     def may_have_live_marked_owner(self, resource: Resource, going: Collection[str]) -> bool:
         marked = self._marked_owner(resource)
         if not isinstance(marked, Reference):
-            return marked is not None
+            return marked is not None and not isinstance(marked, Ending)
         owner = self.resolve(marked)
         return not (marked.uid in going or owner is Gap.ABSENT or (isinstance(owner, Resource) and self.ending(owner)))
 
@@ -162,13 +165,16 @@ class Lineage:
         return self._abandoned[resource.uid]
 
     def _find_tops(self, resource: Resource) -> tuple[Abandoned, ...]:
-        if isinstance(self._marked_owner(resource), Unresolvable):
+        marked = self._marked_owner(resource)
+        if isinstance(marked, (Unresolvable, Fate)):
             return ()
-        endings: list[Ending] = []
+        endings = [marked] if isinstance(marked, Ending) else []
         higher: dict[str, Abandoned] = {}
         for reference in self.owners(resource):
             owner = self.resolve(reference)
-            if owner is Gap.ABSENT:
+            if reference.uid == getattr(self._settings.finalized, "uid", None):
+                endings.append(Ending(reference.uid, f"{reference.key} was finalized", self._now, finalized=True))
+            elif owner is Gap.ABSENT:
                 endings.append(self.absence(reference.key, resource, reference.uid))
             elif not isinstance(owner, Resource):
                 return ()
@@ -197,15 +203,30 @@ class Lineage:
             resource.uid, f"{resource} has been {resource.ended_as}{how_long}", since, False, _longest(retentions)
         )
 
-    def _marked_owner(self, resource: Resource) -> Reference | Unresolvable | None:
-        text = resource.annotations.get(OWNER)
-        if text is None:
+    def foreign_owner(self, resource: Resource) -> Owner | None:
+        """The owner in another system that the resource's mark names."""
+        owner = parse_owner(resource.annotations[OWNER]) if OWNER in resource.annotations else None
+        is_local = isinstance(owner, PodOwner) and owner.cluster in (".", self._settings.cluster_name)
+        return None if is_local or isinstance(owner, Unresolvable) else owner
+
+    def _foreign_ending(self, owner: Owner, resource: Resource) -> Ending | Unresolvable | Fate:
+        fate = self._store.fates.get(owner) or Fate(UNRESOLVABLE, f"{quoted(owner)} names another system")
+        if fate.state == UNRESOLVABLE:
+            return Unresolvable(fate.evidence)
+        if fate.state != ENDED or not fate.covers(resource.created):
+            return Fate(ALIVE)
+        since = fate.since(self._now, resource.created)
+        return Ending(str(owner), fate.evidence, since, fate.absent, finalized=owner == self._settings.finalized)
+
+    def _marked_owner(self, resource: Resource) -> Reference | Ending | Unresolvable | Fate | None:
+        """A pod of this cluster, or else what is known of an owner elsewhere: a Fate if it may be alive."""
+        if OWNER not in resource.annotations:
             return None
-        owner = parse_owner(text)
+        if foreign := self.foreign_owner(resource):
+            return self._foreign_ending(foreign, resource)
+        owner = parse_owner(resource.annotations[OWNER])
         if not isinstance(owner, PodOwner):
-            return owner
-        if owner.cluster not in (".", self._settings.cluster_name):
-            return Unresolvable(f"names the cluster {quoted(owner.cluster)}, which this run does not know")
+            return owner if isinstance(owner, Unresolvable) else None
         # The UID decides: a mark built from $HOSTNAME can have the wrong name for a pod that is alive.
         key = self._pod_keys.get(owner.uid) or pod_key(owner.namespace, owner.name)
         # A sweep of some namespaces cannot rule out that the pod lives in another.

@@ -11,6 +11,7 @@ from .._core.finding import Finding, Unknown
 from .._core.policy import Rule
 from .._core.progress import announce
 from .._core.text import counted, quoted, some
+from .._owners.judge import Judge, unknowns
 from .actions import Delete
 from .kinds import POD
 from .lineage import Lineage, children_by_owner, descendants
@@ -41,10 +42,18 @@ Need = Union[Key, Search, Resource, IfAllowed, Required]
 
 class Observer:
     def __init__(
-        self, reader: Reader, transport: Transport, settings: Settings, rules: Sequence[Rule], *, all_owners: bool
+        self,
+        reader: Reader,
+        transport: Transport,
+        settings: Settings,
+        rules: Sequence[Rule],
+        *,
+        all_owners: bool,
+        judge: Judge | None,
     ):
         # Otherwise only the owners of what the rules ask for are read.
         self._all_owners = all_owners
+        self._judge = judge
         self._reader = reader
         self._store = reader.store
         self._transport = transport
@@ -78,6 +87,7 @@ class Observer:
         before = self._snapshot(scope)
         basis = list(dict.fromkeys(wanted for finding in findings for wanted in before.basis(finding)))
         self._needed = {}
+        self._store.fates.clear()
         # An owner that is new since the first look is missing from that look's lists, and is not absent.
         self._is_current = set(basis).__contains__
         deleted = [f.action.target for f in findings if isinstance(f.action, Delete)]
@@ -154,6 +164,9 @@ class Observer:
         seen: set[str] = set()
         while resources:
             lineage = self._lineage()
+            if self._judge:
+                foreign = {lineage.foreign_owner(resource) for resource in resources} - self._store.fates.keys()
+                self._store.fates.update(self._judge.fates(filter(None, foreign)))
             if marked := {r.key.namespace for each in resources for r in lineage.owners(each) if r.by_mark}:
                 # A mark is resolved by its UID, so all the pods of its namespace have to be known.
                 unlisted = [name for name in marked if not self._store.has(Search(*POD, name))]
@@ -184,7 +197,8 @@ class Observer:
             failure = self._store.failure(wanted)
             if isinstance(failure, Unreadable):
                 groups[wanted.group, wanted.kind, failure.forbidden].append((wanted, failure))
-        return [_describe(sorted(failures, key=lambda failure: str(failure[0]))) for failures in groups.values()]
+        described = [_describe(sorted(failures, key=lambda failure: str(failure[0]))) for failures in groups.values()]
+        return [*described, *unknowns(self._store.fates.items())]
 
 
 def _dependents(targets: Sequence[Resource], candidates: Iterable[Resource]) -> list[Key]:

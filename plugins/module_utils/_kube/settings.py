@@ -9,6 +9,7 @@ from typing import Any
 
 from .._core.errors import InputError
 from .._core.text import quoted
+from .._owners.reference import Owner
 from .accelerators import Accelerators
 from .kinds import Kinds
 from .links import Link
@@ -82,6 +83,7 @@ class Settings:
     cluster_name: str | None = None
     links: tuple[Link, ...] = ()
     fenced_nodes: frozenset[str] = frozenset()
+    finalized: Owner | None = None
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Settings:

@@ -178,14 +178,19 @@ class Snapshot:
     def in_scope(self, finding: Finding) -> bool:
         return self.includes(finding.subject.namespace)
 
-    def protection(self, finding: Finding) -> Protection | None:
-        basis = self.basis(finding)
-        for key in basis:
+    def keep_mark(self, keys: Iterable[Key | Search]) -> Protection | None:
+        for key in keys:
             marked = self.store.get(key) if isinstance(key, Key) else None
             # It is meant as an annotation, but whoever sets it as a label means the same.
             for marks in (marked.annotations, marked.labels) if isinstance(marked, Resource) else ():
                 if KEEP in marks and (protection := keep_protection(marks[KEEP], f"{KEEP} on {marked}", self.now)):
                     return protection
+        return None
+
+    def protection(self, finding: Finding) -> Protection | None:
+        basis = self.basis(finding)
+        if kept := self.keep_mark(basis):
+            return kept
         if claimed := self._claimed_by_another(finding):
             return Protection(Outcome.KEPT, f"{claimed} would go with it, and is marked for an owner that may be alive")
         if any(isinstance(wanted, Search) for wanted in basis) and (borrower := self._borrower(finding)):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple, Union
 
+from .._owners.fate import Fate
+from .._owners.reference import Owner
 from .resources import Key, Resource
 from .selectors import EVERYTHING, LabelSelector
 
@@ -46,6 +48,8 @@ class Search(NamedTuple):
 class Store:
     def __init__(self) -> None:
         self._answers: dict[tuple[str, str], dict[Key, Answer]] = {}
+        # Of the owners that marks name in other systems.
+        self.fates: dict[Owner, Fate] = {}
         self._searches: dict[Search, Gap | Unreadable | None] = {}
 
     def put(self, key: Key, answer: Answer) -> None:

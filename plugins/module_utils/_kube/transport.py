@@ -7,8 +7,6 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from email.utils import parsedate_to_datetime
-from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -16,7 +14,7 @@ from .._core.deadline import Call, Deadline, backoff
 from .._core.errors import InputError, NoleakError
 from .._core.packages import require
 from .._core.text import printable
-from .._core.times import format_duration
+from .._core.times import format_duration, parse_http_date
 from .credentials import Credentials, Session
 
 T = TypeVar("T")
@@ -155,7 +153,7 @@ class Transport:
         except InputError as error:
             raise _Hopeless(str(error), 401) from None
         if 200 <= response.status < 300:
-            if server_time := _http_date(response.headers.get("Date", "")):
+            if server_time := parse_http_date(response.headers.get("Date", "")):
                 self._clock_offset = server_time - time.monotonic()
             return bytes(response.data)
         raise self._refusal(response)
@@ -216,16 +214,8 @@ class Transport:
         value = headers.get("Retry-After", "").strip()
         if value.isascii() and value.isdigit():
             return float(value[:9])
-        until, now = _http_date(value), _http_date(headers.get("Date", ""))
+        until, now = parse_http_date(value), parse_http_date(headers.get("Date", ""))
         return max(0.0, until - now) if until and now else 0.0
-
-
-@lru_cache(maxsize=8)
-def _http_date(text: str) -> float | None:
-    try:
-        return parsedate_to_datetime(text).timestamp()
-    except (TypeError, ValueError):
-        return None
 
 
 def _root_cause(error: BaseException) -> str:

@@ -77,6 +77,7 @@ class Job(NamedTuple):
     # The tasks that are still pending in this record, such as 3-9; else the one task that it runs, if any.
     array_tasks: str
     het_id: int
+    folder: str
 
     @property
     def has_left(self) -> bool:
@@ -151,6 +152,7 @@ def parse_job(record: Json) -> Job:
         array_id,
         _text(record.get("array_task_string")) or (str(task) if array_id and task is not None else ""),
         _number(record.get("het_job_id")) or 0,
+        _text(record.get("current_working_directory")),
     )
 
 

@@ -32,7 +32,9 @@ def needs(cluster: Snapshot) -> list[Pod]:
 
 
 def _is_still_counted(pod: Pod, cluster: Snapshot) -> bool:
-    for reference in cluster.lineage.owners(pod):
+    if cluster.lineage.may_have_live_marked_owner(pod, ()):
+        return True
+    for reference in pod.references:
         owner = cluster.lineage.resolve(reference)
         has_ended = owner is Gap.ABSENT or (isinstance(owner, Resource) and cluster.lineage.ending(owner))
         if not has_ended and not cluster.settings.kinds.never_ends(reference.key):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ..._core.finding import Finding
@@ -29,6 +30,13 @@ def owner_gone(cluster: Snapshot) -> Iterator[Finding]:
         is_being_collected = top.references and top.terminating and not top.is_overdue(cluster.now)
         if ending.absent and not is_being_collected:
             yield cluster.leak_after(ending, top)
+
+
+def owner_finalized(cluster: Snapshot) -> Iterator[Finding]:
+    """The owner has declared its own end."""
+    for top, ending in _unretained(cluster):
+        if ending.finalized:
+            yield replace(cluster.leak_after(ending, top), at_once=True)
 
 
 def kept_by_policy(cluster: Snapshot) -> Iterator[Finding]:

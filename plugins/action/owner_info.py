@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._core.plan import Plan
+from ..module_utils._core.result import build_result
+from ..plugin_utils import _journal
+from ..plugin_utils._action import NoleakAction
+
+
+class ActionModule(NoleakAction):
+    module = "owner_info"
+    role = "orphan_sweep"
+    shows_table = False
+    _cluster: str | None = None
+
+    def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        # Known first, so that a cluster with bad variables still counts as one that could not be asked.
+        is_cluster = variables.get("orphan_sweep_target") != "slurm"
+        self._cluster = variables["inventory_hostname"] if is_cluster else None
+        options = super()._role_options(variables)
+        if not is_cluster:
+            return options
+        self._cluster = options.setdefault("cluster_name", self._cluster)
+        named = {owner for entry in _journal.entries(self.module) for owner in entry.get("owners", ())}
+        return {**options, "owners": sorted(owner for owner in named if owner.startswith(f"pod:{self._cluster}/"))}
+
+    def _run_module(self, options: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        if self._cluster and not options["owners"]:
+            return build_result(Plan(), check_mode=False, max_findings=0)
+        return super()._run_module(options, variables)
+
+    def _record(self, result: dict[str, Any], host: str) -> None:
+        super()._record({"fates": {}, **result, "cluster": self._cluster} if self._cluster else result, host)

@@ -1,0 +1,23 @@
+"""A read whose failure makes something unknown and does not end the task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from .errors import Interrupted, NoleakError
+from .finding import Unknown
+from .progress import announce
+
+T = TypeVar("T")
+
+
+def read_or_note(unknown: list[Unknown], what: str, blocked: str, read: Callable[[], T]) -> T | None:
+    announce(f"reading {what}")
+    try:
+        return read()
+    except Interrupted:
+        raise
+    except NoleakError as error:
+        unknown.append(Unknown(what, str(error), blocked))
+        return None

@@ -1,0 +1,96 @@
+"""The fates of the pods that work in another system names as its owners."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._owners.fate import ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE, Fate
+from .._owners.reference import PodOwner
+from .kinds import POD
+from .reader import Reader
+from .resources import Key, Pod, Resource, namespace_key, node_key, pod_key
+from .settings import Settings
+from .snapshot import Snapshot
+from .store import Gap, Search, Unreadable
+from .transport import Transport
+
+
+class PodFates:
+    def __init__(self, reader: Reader, transport: Transport, settings: Settings):
+        self._reader = reader
+        self._store = reader.store
+        self._transport = transport
+        self._settings = settings
+        self._places: dict[str, Key] = {}
+        self._searched: dict[str, Unreadable | None] = {}
+
+    def of(self, owners: Sequence[PodOwner]) -> dict[PodOwner, Fate]:
+        self._reader.read(pod_key(owner.namespace, owner.name) for owner in owners)
+        if missing := [owner for owner in owners if self._pod(owner) is Gap.ABSENT]:
+            self._look_again_by_uid(missing)
+        finished = [pod for pod in map(self._pod, owners) if isinstance(pod, Pod) and pod.ended_as]
+        self._reader.read(
+            [*(namespace_key(o.namespace) for o in owners), *(node_key(p.node) for p in finished if p.node)]
+        )
+        while unread := [key for key in self._snapshot().lineage.ancestor_keys(finished) if not self._store.has(key)]:
+            self._reader.read(unread)
+        cluster = self._snapshot()
+        return {owner: self._fate(owner, cluster) for owner in owners}
+
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self._store, self._settings, self._settings.scope, self._transport.now() or 0.0)
+
+    def _pod(self, owner: PodOwner) -> Resource | Gap | Unreadable:
+        answer = self._store.get(self._places.get(owner.uid) or pod_key(owner.namespace, owner.name))
+        return Gap.ABSENT if isinstance(answer, Resource) and answer.uid != owner.uid else answer
+
+    def _look_again_by_uid(self, owners: Sequence[PodOwner]) -> None:
+        """A reference built from $HOSTNAME can have the wrong name for a pod that is alive."""
+        census = self._reader.census([POD], [""])
+        everywhere = census[Search(*POD)]
+        if isinstance(everywhere, Unreadable) and everywhere.forbidden:
+            census = self._reader.census([POD], {owner.namespace for owner in owners})
+        uids = {owner.uid for owner in owners}
+        for search, found in census.items():
+            self._searched[search.namespace] = found if isinstance(found, Unreadable) else None
+            self._places.update(
+                (pod.uid, pod.key) for pod in (found if isinstance(found, list) else ()) if pod.uid in uids
+            )
+        self._reader.read(self._places.values())
+
+    def _fate(self, owner: PodOwner, cluster: Snapshot) -> Fate:
+        pod, name = self._pod(owner), f"pod {owner.cluster}/{owner.namespace}/{owner.name}"
+        if isinstance(pod, Pod) and (
+            not pod.ended_as or (pod.runs_containers and self._node_may_be_lost(pod, cluster))
+        ):
+            return Fate(ALIVE)
+        marked = [namespace_key(owner.namespace)]
+        if isinstance(pod, Pod):
+            marked += [pod.key, *cluster.lineage.ancestor_keys([pod])]
+        second_look = self._searched.get(owner.namespace) or self._searched.get("") if pod is Gap.ABSENT else None
+        for answer in (pod, second_look, *map(self._store.get, marked)):
+            if isinstance(answer, Unreadable):
+                # Anyone can name a namespace that this run may not read.
+                is_foreign = answer is pod and answer.forbidden and self._settings.scope.namespaces is not None
+                return (
+                    Fate(UNRESOLVABLE, f"names {name}, which this run may not read")
+                    if is_foreign
+                    else Fate(UNKNOWN, answer.error)
+                )
+
+        if isinstance(pod, Pod):
+            ending = cluster.lineage.ending(pod)
+            if ending is None:
+                return Fate(ALIVE)
+            age = None if ending.since is None else cluster.now - ending.since
+            fate = Fate(ENDED, f"{ending.evidence} in {owner.cluster}", False, ending.since, age)
+        elif "" not in self._searched and self._store.get(marked[0]) is Gap.ABSENT:
+            return Fate(UNRESOLVABLE, f"names {name}, whose namespace does not exist")
+        else:
+            fate = Fate(ENDED, f"{name} does not exist", absent=True)
+        kept = cluster.keep_mark(marked)
+        return fate._replace(state=KEPT, evidence=f"{fate.evidence}; {kept.reason}") if kept else fate
+
+    def _node_may_be_lost(self, pod: Pod, cluster: Snapshot) -> bool:
+        """Kubernetes marks the pods of a lost node Failed without having stopped them."""
+        return bool(cluster.trouble_with_node(pod.node)) or isinstance(self._store.get(node_key(pod.node)), Unreadable)

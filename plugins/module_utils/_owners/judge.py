@@ -1,0 +1,114 @@
+"""Decides the fate of owners that are not objects of the system being swept."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .._core.deadline import Deadline
+from .._core.errors import InputError
+from .._core.finding import Unknown
+from .._core.text import counted, printable, quoted, some
+from .._core.times import format_duration, parse_duration
+from .fate import ALIVE, ENDED, STATES, UNKNOWN, UNRESOLVABLE, Fate
+from .jenkins import Jenkins
+from .reference import Heartbeat, JenkinsBuild, Owner, PodOwner, Run, required_owner
+
+_STAT_LIMIT = 5
+_AT_ONCE = 8
+
+
+class Judge:
+    def __init__(self, options: Mapping[str, Any], deadline: Deadline):
+        self._deadline = deadline
+        self._live_runs = _live_runs(options["live_runs"])
+        self._pod_owners = _pod_owners(options["pod_owners"])
+        self._sees_heartbeats = options["target"] == "slurm"
+        self.heartbeat_ttl = parse_duration(options["heartbeat_ttl"], "heartbeat_ttl")
+        if not self.heartbeat_ttl:
+            raise InputError("heartbeat_ttl is 0, by which every heartbeat has stopped; give a duration such as 10m.")
+        self.jenkins = Jenkins(options["jenkins"], deadline) if options["jenkins"] else None
+        # The owner that has declared its own end. No other is then asked about.
+        self.finalized = None if options["owner"] is None else required_owner(options["owner"], "owner")
+
+    def fates(self, owners: Iterable[Owner]) -> dict[Owner, Fate]:
+        distinct = list(dict.fromkeys(owners))
+        return dict(zip(distinct, self._deadline.map(self._fate, distinct, _AT_ONCE)))
+
+    def _fate(self, owner: Owner) -> Fate:
+        if self.finalized:
+            return Fate(ENDED, f"{printable(owner)} was finalized", age=0) if owner == self.finalized else Fate(ALIVE)
+        if isinstance(owner, Run) and owner.system in self._live_runs:
+            is_live = owner.id in self._live_runs[owner.system]
+            return Fate(ALIVE) if is_live else Fate(ENDED, f"{printable(owner)} is not among live_runs", absent=True)
+        if isinstance(owner, JenkinsBuild) and self.jenkins:
+            return self.jenkins.fate_of(owner)
+        if isinstance(owner, Heartbeat) and self._sees_heartbeats:
+            return self._fate_of_heartbeat(owner)
+        if isinstance(owner, PodOwner) and owner.cluster in self._pod_owners:
+            fates, error = self._pod_owners[owner.cluster]
+            # One that has no entry was first named after its cluster was asked.
+            return fates.get(str(owner)) or (Fate(UNKNOWN, error) if error else Fate(ALIVE))
+        return Fate(UNRESOLVABLE, f"{quoted(owner)} names a cluster or system that this run does not know")
+
+    def _fate_of_heartbeat(self, owner: Heartbeat) -> Fate:
+        try:
+            found = self._deadline.start(lambda: os.stat(owner.path)).result(_STAT_LIMIT)
+        except OSError as error:
+            # A file system that is not mounted looks the same as a file that was removed.
+            return Fate(UNRESOLVABLE, f"{quoted(owner)} cannot be read ({error.strerror or 'no answer'})")
+        if not stat.S_ISREG(found.st_mode) or found.st_mtime <= 0:
+            return Fate(UNRESOLVABLE, f"{quoted(owner)} is not a file with a time")
+        silence = time.time() - found.st_mtime
+        if silence <= self.heartbeat_ttl:
+            return Fate(ALIVE)
+        return Fate(
+            ENDED,
+            f"{printable(owner)} has been silent for {format_duration(silence)}",
+            age=silence - self.heartbeat_ttl,
+        )
+
+
+def unknowns(fates: Iterable[tuple[Owner, Fate]]) -> list[Unknown]:
+    by_error: dict[str, list[str]] = {}
+    for owner, fate in fates:
+        if fate.state == UNKNOWN:
+            by_error.setdefault(fate.evidence, []).append(printable(owner))
+    return [
+        Unknown(some(names), error, f"all that {counted(len(names), 'owner')} may hold")
+        for error, names in by_error.items()
+    ]
+
+
+def _live_runs(given: Mapping[str, Any]) -> dict[str, frozenset[str]]:
+    for system, ids in given.items():
+        if not isinstance(ids, list) or not all(type(each) in (str, int) and str(each).strip() for each in ids):
+            raise InputError(
+                f"live_runs has {quoted(system)} with something other than a list of ids; give such a list."
+            )
+        if not ids:
+            raise InputError(
+                f"live_runs has no id for {quoted(system)}, as a failed look-up would; "
+                "if no run is live, list an id that none has, such as 'none'."
+            )
+    return {str(system): frozenset(str(each).strip() for each in ids) for system, ids in given.items()}
+
+
+def _pod_owners(given: Mapping[str, Any]) -> dict[str, tuple[dict[str, Fate], str]]:
+    def fate(entry: Mapping[str, Any]) -> Fate:
+        times = (None if entry[field] is None else float(entry[field]) for field in ("ended_at", "age"))
+        return Fate(STATES[STATES.index(entry["state"])], str(entry["evidence"]), entry["absent"] is True, *times)
+
+    try:
+        return {
+            cluster: (
+                {text: fate(entry) for text, entry in answer.get("fates", {}).items()},
+                " ".join(answer["problems"][:1]),
+            )
+            for cluster, answer in given.items()
+        }
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError("pod_owners is malformed; give each cluster's name the result of owner_info for it.") from None

@@ -1,0 +1,92 @@
+"""Owner references: how a mark names the thing that some work belongs to."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Union
+
+from .._core.errors import InputError
+from .._core.text import quoted
+
+FORMS = "pod:CLUSTER/NAMESPACE/NAME/UID, heartbeat:/PATH, jenkins:JOB/BUILD or run:SYSTEM/ID"
+_POD = re.compile(
+    r"pod:(?P<cluster>\S+)/(?P<namespace>[a-z0-9][a-z0-9-]{0,62})/(?P<name>[a-z0-9][a-z0-9.-]{0,252})/"
+    r"(?P<uid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"
+)
+_HEARTBEAT = re.compile(r"heartbeat:(/\S+)")
+_JENKINS = re.compile(r"jenkins:([^/]+(?:/[^/]+)*)/([1-9][0-9]{0,9})")
+_RUN = re.compile(r"run:([^/\s]+)/(\S+)")
+# What a template leaves when its variable is not filled in.
+_UNEXPANDED = re.compile(r"[${}]|/(?:None|null|undefined)$")
+_LONGEST = 1024
+
+
+@dataclass(frozen=True)
+class PodOwner:
+    cluster: str
+    namespace: str
+    name: str
+    uid: str
+
+    def __str__(self) -> str:
+        return f"pod:{self.cluster}/{self.namespace}/{self.name}/{self.uid}"
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    path: str
+
+    def __str__(self) -> str:
+        return f"heartbeat:{self.path}"
+
+
+@dataclass(frozen=True)
+class JenkinsBuild:
+    # With its folders.
+    job: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"jenkins:{self.job}/{self.number}"
+
+
+@dataclass(frozen=True)
+class Run:
+    system: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"run:{self.system}/{self.id}"
+
+
+@dataclass(frozen=True)
+class Unresolvable:
+    reason: str
+
+
+Owner = Union[PodOwner, Heartbeat, JenkinsBuild, Run]
+
+
+def parse_owner(text: str) -> Owner | Unresolvable:
+    """Strict on purpose: a mistyped reference names something absent, and absence is evidence."""
+    reference = text.strip()
+    if not reference:
+        return Unresolvable("is blank")
+    if len(reference) <= _LONGEST and reference.isprintable() and not _UNEXPANDED.search(reference):
+        if match := _POD.fullmatch(reference):
+            return PodOwner(match["cluster"], match["namespace"], match["name"], match["uid"].lower())
+        if match := _HEARTBEAT.fullmatch(reference):
+            return Heartbeat(match[1])
+        if (match := _JENKINS.fullmatch(reference)) and {".", ".."}.isdisjoint(match[1].split("/")):
+            return JenkinsBuild(match[1], int(match[2]))
+        if match := _RUN.fullmatch(reference):
+            return Run(match[1], match[2])
+    return Unresolvable(f"{quoted(reference)} is not of the form {FORMS}")
+
+
+def required_owner(text: str, option: str) -> Owner:
+    owner = parse_owner(text)
+    if isinstance(owner, Unresolvable):
+        raise InputError(f"{option} {owner.reason}; give a reference such as jenkins:team/train/42.")
+    return owner

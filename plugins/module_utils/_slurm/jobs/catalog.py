@@ -1,0 +1,18 @@
+"""Every rule about Slurm jobs and the ledger. Where two find the same thing, the earlier one names the finding."""
+
+from __future__ import annotations
+
+from ..._core.policy import Rule
+from . import job_rules, ledger_rules
+
+JOB_RULES = (
+    Rule(job_rules.owner_finished, may_become="owner_gone"),
+    Rule(job_rules.owner_gone),
+    Rule(ledger_rules.dispatch_left),
+    Rule(job_rules.owner_unknown),
+    Rule(ledger_rules.record_unusable),
+    Rule(job_rules.dependency_never_satisfied, reapable=True),
+    Rule(job_rules.launch_failed_held, reapable=True),
+)
+
+FINALIZING_RULES = (Rule(job_rules.owner_finalized), Rule(ledger_rules.dispatch_left))

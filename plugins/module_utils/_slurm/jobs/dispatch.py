@@ -1,0 +1,85 @@
+"""Adds and removes one record of the dispatch ledger."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..._core.errors import InputError
+from ..._core.text import quoted
+from ..._owners.reference import required_owner
+from ..records import Job
+from .ledger import Damaged, Ledger, Record, decode, encode
+from .work import family_of
+
+
+class Dispatch:
+    def __init__(self, options: Mapping[str, Any]):
+        self._ledger = Ledger(options["ledger_dir"])
+        self._owner = required_owner(options["owner"], "owner")
+        self._job_id, self._agent = options["job_id"], options["jenkins_agent"]
+        self._workspaces = list(options["workspaces"])
+        self._is_named = options["attempt"] is not None
+        if self._is_named and not options["attempt"].strip():
+            raise InputError("attempt is blank; name the attempt or leave the option out.")
+        if " " in str(self._owner):
+            raise InputError("owner has a space, which a job's comment cannot hold; use run: or heartbeat: instead.")
+        # Without a name, attempts are told apart by what they hold.
+        self._attempt = options["attempt"] or _digest(self._job_id, self._workspaces, self._agent)
+        self.id = _digest(os.geteuid(), str(self._owner), self._attempt)
+        self.path = os.path.join(self._ledger.folder, f"{self.id}.json")
+        self.comment = f"noleak-owner={self._owner} noleak-attempt={self.id}"
+
+    def add(self, read_jobs: Callable[[], list[Job]], *, check_mode: bool) -> list[str]:
+        earlier = self._ledger.read_one(f"{self.id}.json")
+        if isinstance(earlier, Damaged):
+            raise InputError(f"{self.path} is in the way, and {earlier.fault}; remove it or choose another attempt.")
+        job, workspaces, agent = None, self._workspaces, self._agent
+        if earlier:
+            for option, old, new in (("job_id", earlier.job_id, self._job_id), ("jenkins_agent", earlier.agent, agent)):
+                if None not in (old, new) and old != new:
+                    raise InputError(
+                        f"Attempt {quoted(self._attempt)} has another {option}; give each retry its own attempt."
+                    )
+            job = None if earlier.job_id is None else (earlier.job_id, earlier.submitted)
+            workspaces, agent = (
+                list(dict.fromkeys([*json.loads(earlier.content)["workspaces"], *workspaces])),
+                agent or earlier.agent,
+            )
+        if job is None and self._job_id is not None:
+            job = (self._job_id, self._submit_time(read_jobs()))
+        content = encode(self._owner, self._attempt, job, workspaces, agent)
+        try:
+            decode(content)
+        except ValueError as fault:
+            raise InputError(f"The record cannot be written, because {fault}; check the options.") from None
+        if earlier and earlier.content == content:
+            return []
+        if not check_mode:
+            self._ledger.write(self.id, content)
+        return [f"write {self.path}"]
+
+    def remove(self, *, check_mode: bool) -> list[str]:
+        meant = [record for record in self._ledger.read()[0] if self._is_meant(record)]
+        for record in () if check_mode else meant:
+            self._ledger.drop(record)
+        return [f"remove {os.path.join(self._ledger.folder, record.id)}.json" for record in meant]
+
+    def _is_meant(self, record: Record) -> bool:
+        if record.uid != os.geteuid() or record.owner != self._owner:
+            return False
+        return record.job_id == self._job_id if self._job_id and not self._is_named else record.attempt == self._attempt
+
+    def _submit_time(self, jobs: list[Job]) -> int | None:
+        """None for a job that has ended already, whose id then matches nothing."""
+        named = [job for job in jobs if self._job_id in (job.id, family_of(job))]
+        if any(job.uid != os.geteuid() for job in named):
+            raise InputError(f"Job {self._job_id} is {named[0].user}'s, and not this user's; become that user.")
+        return min((job.submitted for job in named), default=None)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

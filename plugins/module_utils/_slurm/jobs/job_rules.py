@@ -1,0 +1,127 @@
+"""Jobs that outlive their owners, and jobs that can never start."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from ..._core.finding import Finding, Subject
+from ..._core.text import printable, quoted, some
+from ..._core.times import latest
+from ..._owners.fate import ENDED, KEPT, UNRESOLVABLE
+from ..._owners.reference import Heartbeat, Owner, Unresolvable
+from ..records import Job
+from .actions import Cancel
+from .snapshot import Snapshot
+from .work import Work, launch_failed
+
+GPU = "gres/gpu"
+
+
+def owner_finished(cluster: Snapshot) -> Iterator[Finding]:
+    """A job is in the queue although every owner that it names has finished."""
+    return (finding for finding in _abandoned(cluster) if not finding.on_absence)
+
+
+def owner_gone(cluster: Snapshot) -> Iterator[Finding]:
+    """A job is in the queue although an owner that it names no longer exists, and no other is alive."""
+    return (finding for finding in _abandoned(cluster) if finding.on_absence)
+
+
+def owner_finalized(cluster: Snapshot) -> Iterator[Finding]:
+    """The job's owner has declared its own end."""
+    return _abandoned(cluster)
+
+
+def owner_unknown(cluster: Snapshot) -> Iterator[Finding]:
+    """A job's mark cannot be resolved, or names an owner that had ended before the job was submitted."""
+    for work in cluster.work:
+        submitted = min(job.submitted for job in work.jobs)
+        for owner in work.owners:
+            if fault := fault_of(cluster, owner, submitted):
+                about: dict[str, Any] = {**_about(work), "action": None}
+                yield Finding.suspect(**about, evidence=fault, since=submitted or None)
+
+
+def dependency_never_satisfied(cluster: Snapshot) -> Iterator[Finding]:
+    """A job waits for another to end in a way that it no longer can."""
+    return _stuck(
+        cluster, lambda job: job.reason == "DependencyNeverSatisfied", "its dependency can never be satisfied"
+    )
+
+
+def launch_failed_held(cluster: Snapshot) -> Iterator[Finding]:
+    """Slurm, and not a person, holds the job because its launch failed."""
+    return _stuck(cluster, launch_failed, "its launch failed, and Slurm has held it since")
+
+
+def fault_of(cluster: Snapshot, owner: Owner | Unresolvable, created: float) -> str | None:
+    if isinstance(owner, Unresolvable):
+        return f"its owner mark {owner.reason}"
+    fate = cluster.fates[owner]
+    if fate.state == UNRESOLVABLE:
+        return f"its owner mark {fate.evidence}"
+    return None if fate.covers(created) else f"it was made or requeued after its owner {quoted(owner)} had ended"
+
+
+def ending(cluster: Snapshot, owners: Iterable[Owner | Unresolvable], created: float) -> dict[str, Any] | None:
+    """The facts of a finding, if there are owners and all of them have ended."""
+    evidence, times, absent, names = [], [], False, []
+    for owner in owners:
+        if (
+            isinstance(owner, Unresolvable)
+            or cluster.fates[owner].state not in (ENDED, KEPT)
+            or fault_of(cluster, owner, created)
+        ):
+            return None
+        fate = cluster.fates[owner]
+        since = fate.since(cluster.now, created or None)
+        if isinstance(owner, Heartbeat) and not cluster.is_finalizing:
+            # A new run that reuses the file gets a whole period in which to touch it.
+            since = latest(since, created + cluster.heartbeat_ttl)
+            if since is not None and since > cluster.now:
+                return None
+        evidence.append(fate.evidence)
+        times.append(since)
+        names.append(str(owner))
+        absent |= fate.absent
+    if not names:
+        return None
+    facts = {"evidence": some(sorted(evidence)), "since": latest(*times), "on_absence": absent, "owner": min(names)}
+    return {**facts, "at_once": cluster.is_finalizing}
+
+
+def _abandoned(cluster: Snapshot) -> Iterator[Finding]:
+    for work in cluster.work:
+        if facts := ending(cluster, work.owners, min(job.submitted for job in work.jobs)):
+            about = _about(work)
+            about["witnesses"] += tuple(work.owners)
+            if work.target:
+                yield Finding.leak(**about, **facts)
+            else:
+                yield Finding.suspect(
+                    **about, **facts, detail="its tasks cannot be named apart from those that must stay"
+                )
+
+
+def _stuck(cluster: Snapshot, is_stuck: Callable[[Job], bool], evidence: str) -> Iterator[Finding]:
+    for work in cluster.work:
+        if stuck := [job for job in work.jobs if "PENDING" in job.state and is_stuck(job)]:
+            about = _about(work)
+            if len(stuck) < len(work.jobs):
+                about.update(action=None, holdings={}, detail="other parts of it are not stuck")
+            yield Finding.suspect(**about, evidence=evidence, since=latest(*(job.submitted or None for job in stuck)))
+
+
+def _about(work: Work) -> dict[str, Any]:
+    first = work.jobs[0]
+    job_id = work.target or str(first.id)
+    return {
+        "subject": Subject(
+            "SlurmJob", printable(first.account or first.user, 60), f"{job_id} ({printable(first.name, 60)})", job_id
+        ),
+        "action": Cancel(work.target, work.jobs) if work.target else None,
+        "stops": frozenset(f"job {job.id}" for job in work.jobs),
+        "holdings": {str(job.id): {GPU: job.gpus} for job in work.jobs if job.gpus and "PENDING" not in job.state},
+        "witnesses": work.jobs,
+    }

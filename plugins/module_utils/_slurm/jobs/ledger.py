@@ -1,0 +1,182 @@
+"""The dispatch ledger: a folder with one small JSON record for each attempt. docs/dispatch.md has the format."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import stat
+import tempfile
+from typing import Any, NamedTuple
+
+from ..._core.errors import ActionFailed, InputError, NoleakError, TryAgain
+from ..._core.text import printable
+from ..._owners.jenkins import AGENT_NAME
+from ..._owners.reference import Owner, Unresolvable, parse_owner
+
+DEFAULT_FOLDER = "/var/lib/noleak/ledger"
+FORMAT = 1
+LARGEST_RECORD = 64 * 1024
+_MOST_WORKSPACES = 64
+_FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}\.json")
+
+
+class Record(NamedTuple):
+    # Its file's name, less .json.
+    id: str
+    # The file's owner. Nothing inside a record can claim another user.
+    uid: int
+    written: float
+    content: bytes
+    owner: Owner
+    attempt: str
+    job_id: int | None
+    submitted: int | None
+    workspaces: tuple[str, ...]
+    agent: str | None
+
+
+class Damaged(NamedTuple):
+    file_name: str
+    fault: str
+    written: float | None = None
+
+
+def encode(
+    owner: Owner, attempt: str, job: tuple[int, int | None] | None, workspaces: list[str], agent: str | None
+) -> bytes:
+    fields = {
+        "format": FORMAT,
+        "owner": str(owner),
+        "attempt": attempt,
+        "job": job and {"id": job[0], "submit_time": job[1]},
+        "workspaces": workspaces,
+        "jenkins_agent": agent,
+    }
+    return json.dumps(fields, indent=1).encode() + b"\n"
+
+
+def decode(content: bytes, record_id: str = "", uid: int = 0, written: float = 0.0) -> Record:
+    """Raises ValueError, with the fault as its text."""
+    if len(content) > LARGEST_RECORD:
+        raise ValueError("it is larger than 64 KiB")
+    try:
+        fields = json.loads(content)
+    except (ValueError, RecursionError):
+        raise ValueError("it is not JSON") from None
+    if not isinstance(fields, dict) or type(fields.get("format")) is not int or fields["format"] != FORMAT:
+        raise ValueError(f"it is not of format {FORMAT}")
+    owner = parse_owner(_field(fields, "owner", str) or "")
+    if isinstance(owner, Unresolvable):
+        raise ValueError(f"its owner {owner.reason}")
+    job, agent = _field(fields, "job", dict) or {}, _field(fields, "jenkins_agent", str)
+    workspaces = _field(fields, "workspaces", list) or []
+    if len(workspaces) > _MOST_WORKSPACES or not all(map(_is_plain_path, workspaces)):
+        raise ValueError(f"its workspaces are not up to {_MOST_WORKSPACES} absolute paths without . or ..")
+    if agent is not None and not AGENT_NAME.fullmatch(agent):
+        raise ValueError("its jenkins_agent is not a name of letters, digits, dots, dashes and underscores")
+    return Record(
+        record_id,
+        uid,
+        written,
+        content,
+        owner,
+        _field(fields, "attempt", str) or "",
+        _field(job, "id", int),
+        _field(job, "submit_time", int),
+        tuple(os.path.normpath(path) for path in workspaces),
+        agent,
+    )
+
+
+def _field(fields: dict[str, Any], name: str, kind: type) -> Any:
+    value = fields.get(name)
+    if value is not None and type(value) is not kind:
+        raise ValueError(f"its {name} has the wrong type")
+    return value
+
+
+def _is_plain_path(path: object) -> bool:
+    is_absolute = isinstance(path, str) and path.startswith("/") and not path.startswith("//") and path.isprintable()
+    return is_absolute and {".", ".."}.isdisjoint(str(path).split("/"))
+
+
+class Ledger:
+    def __init__(self, folder: str | None):
+        self.folder = DEFAULT_FOLDER if folder is None else folder
+        if folder is not None and not os.path.isdir(folder):
+            raise InputError(f"ledger_dir '{printable(folder)}' is not a folder; the slurm_dispatch role creates it.")
+
+    def read(self) -> tuple[list[Record], list[Damaged]]:
+        try:
+            mode, names = os.stat(self.folder).st_mode, sorted(os.listdir(self.folder))
+        except FileNotFoundError:
+            return [], []
+        except OSError as error:
+            raise NoleakError(f"{self.folder} cannot be listed ({error.strerror}); run as root") from None
+        if mode & (stat.S_IWOTH | stat.S_IWGRP) and not mode & stat.S_ISVTX:
+            raise NoleakError(f"anyone can remove the records in {self.folder}; give it the mode 1777")
+        # A name that starts with a dot is a record still being written.
+        found = [self.read_one(name) for name in names if not name.startswith(".")]
+        return [each for each in found if isinstance(each, Record)], [
+            each for each in found if isinstance(each, Damaged)
+        ]
+
+    def read_one(self, file_name: str) -> Record | Damaged | None:
+        """None if it is gone or, to anyone but root, another user's."""
+        path, found = os.path.join(self.folder, file_name), None
+        try:
+            found = os.lstat(path)
+            if os.geteuid() not in (0, found.st_uid):
+                return None
+            if not stat.S_ISREG(found.st_mode) or not _FILE_NAME.fullmatch(file_name):
+                raise ValueError("it is not a plain file with a record's name")
+            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                found = os.fstat(file.fileno())
+                # A hard link, or a file that others can write, would speak for a user who never said it.
+                if found.st_nlink != 1 or found.st_mode & (stat.S_IWOTH | stat.S_IWGRP):
+                    raise ValueError("it has another name too, or others can write it")
+                return decode(file.read(LARGEST_RECORD + 1), file_name[: -len(".json")], found.st_uid, found.st_mtime)
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError) as error:
+            fault = f"it cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
+            return Damaged(file_name, fault, found.st_mtime if found else None)
+
+    def write(self, record_id: str, content: bytes) -> None:
+        try:
+            descriptor, draft = tempfile.mkstemp(prefix=".", dir=self.folder)
+        except OSError as error:
+            raise ActionFailed(
+                f"{self.folder} cannot be written ({error.strerror}); the slurm_dispatch role sets it up."
+            ) from None
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, self._path(record_id))
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                os.unlink(draft)
+            raise ActionFailed(f"{self._path(record_id)} cannot be written ({error.strerror}).") from None
+
+    def check_unchanged(self, record: Record) -> bool:
+        """False if it is gone."""
+        current = self.read_one(f"{record.id}.json")
+        if current is not None and current != record:
+            raise TryAgain("its record keeps changing")
+        return current is not None
+
+    def drop(self, record: Record) -> None:
+        try:
+            if self.check_unchanged(record):
+                os.unlink(self._path(record.id))
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise ActionFailed(f"{self._path(record.id)} cannot be removed ({error.strerror})") from None
+
+    def _path(self, record_id: str) -> str:
+        return os.path.join(self.folder, f"{record_id}.json")

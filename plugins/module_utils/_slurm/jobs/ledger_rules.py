@@ -1,0 +1,84 @@
+"""What a dispatcher leaves beside its job: workspaces, a Jenkins agent, and the record of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..._core.finding import Finding, Subject
+from ..._core.text import printable, some
+from ..._owners.fate import ENDED
+from .actions import Release
+from .job_rules import ending, fault_of
+from .ledger import Record
+from .snapshot import Snapshot
+from .workspaces import overlap
+
+
+def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
+    """A record's owner has ended. What it names goes once its jobs have left the queue."""
+    ended = {
+        record.id: facts for record in cluster.records if (facts := ending(cluster, [record.owner], record.written))
+    }
+    busy = [
+        record
+        for record in (cluster.records if ended else ())
+        if record.id not in ended
+        or cluster.fates[record.owner].state != ENDED
+        or cluster.attribution.jobs_of.get(record.id)
+    ]
+    for record in cluster.records if cluster.jobs is not None else ():
+        if record.id in ended:
+            yield _release(cluster, record, [other for other in busy if other is not record], ended[record.id])
+
+
+def record_unusable(cluster: Snapshot) -> Iterator[Finding]:
+    """A file in the ledger is damaged or oversized, or its owner cannot be resolved. It is kept."""
+    for damaged in cluster.damaged:
+        yield Finding.suspect(_subject(damaged.file_name), None, evidence=damaged.fault, since=damaged.written)
+    for record in cluster.records:
+        if fault := fault_of(cluster, record.owner, record.written):
+            yield Finding.suspect(_subject(f"{record.id}.json"), None, evidence=fault, since=record.written)
+
+
+def _release(cluster: Snapshot, record: Record, busy: list[Record], facts: dict[str, Any]) -> Finding:
+    own_jobs = cluster.attribution.jobs_of.get(record.id, [])
+    removable, staying = [], []
+    for name in (*record.workspaces, *filter(None, [record.agent])):
+        state = cluster.leftovers.get((record.id, name), "was not looked at")
+        sharers = [
+            other for other in busy if name == other.agent or any(overlap(name, path) for path in other.workspaces)
+        ]
+        if state is False or any(
+            other.uid == record.uid and name in (*other.workspaces, other.agent) for other in sharers
+        ):
+            # Gone, or left to the other attempt's record.
+            continue
+        if state is True and sharers:
+            state = "is also named by a live attempt"
+        if state is True and any(
+            f"{job.folder}/".startswith(f"{name}/") for job in cluster.jobs or () if job not in own_jobs
+        ):
+            state = "is the working folder of another job"
+        if state is True:
+            removable.append(name)
+        else:
+            staying.append(f"{printable(name, 100)} {state}")
+
+    subject = _subject(f"{record.id}.json")
+    facts = {**facts, "after": frozenset(f"job {job.id}" for job in own_jobs), "witnesses": (record.owner,)}
+    if staying:
+        facts["evidence"] += f"; the record stays, because {some(staying)}"
+        if not removable:
+            return Finding.suspect(subject, None, **facts)
+    if removable:
+        facts["evidence"] += f"; it names {some(printable(name, 100) for name in removable)}"
+    # Removing files counts against the caps as stopping work does.
+    stops = frozenset([subject.id] if removable else ())
+    workspaces = tuple(name for name in removable if name != record.agent)
+    agent = record.agent if record.agent in removable else None
+    return Finding.leak(subject, Release(record, workspaces, agent, drops_record=not staying), **facts, stops=stops)
+
+
+def _subject(file_name: str) -> Subject:
+    return Subject("Record", "", printable(file_name, 120), printable(file_name, 300))

@@ -1,0 +1,159 @@
+"""A Slurm cluster's jobs and its dispatch ledger, as the executor sees them."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import cast
+
+from ..._core.errors import ActionFailed, TryAgain
+from ..._core.finding import Finding, Unknown
+from ..._core.progress import announce
+from ..._core.reading import read_or_note
+from ..._core.text import some
+from ..._owners.fate import ENDED
+from ..._owners.jenkins import Jenkins
+from ..._owners.judge import Judge, unknowns
+from ..._owners.reference import Owner, Unresolvable
+from ..commands import Slurm, SlurmError
+from ..partitions import refuse_unknown_partitions
+from ..records import read_jobs
+from .actions import Cancel, Release
+from .ledger import Ledger, Record
+from .snapshot import Snapshot
+from .workspaces import Refused, Workspaces
+
+_JOBS_IN_A_CALL = 1000
+
+
+def read_queue(slurm: Slurm, ledger: Ledger, snapshot: Snapshot) -> Snapshot:
+    """Records first: a job that is submitted meanwhile is then seen beside its record."""
+    records = read_or_note(snapshot.unknown, "the ledger", "everything", ledger.read)
+    config = records and read_or_note(snapshot.unknown, "Slurm's settings", "everything", lambda: slurm.config)
+    if records and config:
+        jobs = read_or_note(snapshot.unknown, "the jobs", "everything", lambda: read_jobs(slurm))
+        if jobs is not None:
+            snapshot.records, snapshot.damaged = records
+            snapshot.jobs = [job for job in jobs if not job.has_left]
+    return snapshot
+
+
+def owners_in(snapshot: Snapshot) -> list[Owner]:
+    named = (*(owner for work in snapshot.work for owner in work.owners), *(each.owner for each in snapshot.records))
+    return [owner for owner in dict.fromkeys(named) if not isinstance(owner, Unresolvable)]
+
+
+class Jobs:
+    def __init__(
+        self, slurm: Slurm, ledger: Ledger, workspaces: Workspaces, judge: Judge, partitions: frozenset[str] | None
+    ):
+        self._slurm = slurm
+        self._ledger = ledger
+        self._workspaces = workspaces
+        self._judge = judge
+        self._partitions = partitions
+
+    def observe(self) -> Snapshot:
+        snapshot = self.look_again(())
+        if snapshot.jobs is not None:
+            refuse_unknown_partitions(self._slurm, self._partitions)
+        return snapshot
+
+    def look_again(self, findings: Sequence[Finding]) -> Snapshot:
+        snapshot = self._queue()
+        announce("asking about owners")
+        snapshot.fates = self._judge.fates(owners_in(snapshot))
+        snapshot.unknown += unknowns(snapshot.fates.items())
+        for record in snapshot.records:
+            if snapshot.fates[record.owner].state == ENDED:
+                self._look_at_leftovers(record, snapshot)
+        snapshot.now = time.time()
+        return snapshot
+
+    def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
+        by_user = defaultdict(list)
+        for finding in findings:
+            if isinstance(finding.action, Cancel):
+                by_user[finding.action.jobs[0].uid].append(finding)
+        cancels = [
+            own[start : start + _JOBS_IN_A_CALL]
+            for own in by_user.values()
+            for start in range(0, len(own), _JOBS_IN_A_CALL)
+        ]
+        return [*cancels, *([finding] for finding in findings if isinstance(finding.action, Release))]
+
+    def apply(self, batch: Sequence[Finding]) -> bool:
+        if isinstance(batch[0].action, Release):
+            return self._release(batch[0].action)
+        cancels = [cast("Cancel", finding.action) for finding in batch]
+        try:
+            # The user is a guard that Slurm checks itself. Whether a job went is for the read-back.
+            done = self._slurm.run(
+                "scancel", f"--user={cancels[0].jobs[0].uid}", *(cancel.target for cancel in cancels)
+            )
+        except SlurmError as error:
+            raise TryAgain(str(error), maybe_applied=True) from None
+        if "denied" in done.errors or "Unauthorized" in done.errors:
+            raise ActionFailed(f"Slurm refused ({done.complaint}); run as root or as a Slurm operator")
+        if done.code:
+            raise TryAgain(f"scancel failed ({done.complaint})", maybe_applied=True)
+        return True
+
+    def record(self, findings: Sequence[Finding]) -> list[str]:
+        """Slurm itself records who cancelled each job."""
+        return []
+
+    def remaining(self, findings: Sequence[Finding]) -> dict[Finding, str]:
+        """Each step of a release is read back as it is made."""
+        cancels = {finding: finding.action for finding in findings if isinstance(finding.action, Cancel)}
+        snapshot = self._queue() if cancels else None
+        if snapshot is None:
+            return {}
+        if snapshot.jobs is None:
+            return dict.fromkeys(cancels, f"it could not be read back: {snapshot.unknown[0].error}")
+        left = {}
+        for finding, cancel in cancels.items():
+            if queued := snapshot.still_queued(cancel):
+                nodes = some(dict.fromkeys(job.nodes for job in queued if job.nodes)) or "no node"
+                is_completing = all("COMPLETING" in job.state for job in queued)
+                state = "COMPLETING" if is_completing else "+".join(sorted(queued[0].state))
+                left[finding] = f"it is still {state} on {nodes}" + (
+                    "; check slurmd and the epilog there" * is_completing
+                )
+        return left
+
+    def _queue(self) -> Snapshot:
+        empty = Snapshot(time.time(), self._partitions, self._judge.heartbeat_ttl, self._judge.finalized is not None)
+        return read_queue(self._slurm, self._ledger, empty)
+
+    def _look_at_leftovers(self, record: Record, snapshot: Snapshot) -> None:
+        for path in record.workspaces:
+            try:
+                snapshot.leftovers[record.id, path] = self._workspaces.exists(path, record.uid)
+            except Refused as refusal:
+                snapshot.leftovers[record.id, path] = str(refusal)
+        jenkins, agent = self._judge.jenkins, record.agent
+        if agent and jenkins and jenkins.may_delete(agent):
+            failures: list[Unknown] = []
+            exists = read_or_note(
+                failures, "Jenkins' agents", "the records that name one", lambda: jenkins.has_agent(agent)
+            )
+            snapshot.unknown += [failure for failure in failures if failure not in snapshot.unknown]
+            snapshot.leftovers[record.id, agent] = "could not be read" if exists is None else exists
+        elif agent:
+            snapshot.leftovers[record.id, agent] = "does not match jenkins.agent_pattern"
+
+    def _release(self, release: Release) -> bool:
+        record = release.record
+        if not self._ledger.check_unchanged(record):
+            return False
+        for path in release.workspaces:
+            announce(f"removing {path}")
+            self._workspaces.remove(path, record.uid)
+        if release.agent:
+            cast("Jenkins", self._judge.jenkins).delete_agent(release.agent)
+        if release.drops_record:
+            self._slurm.deadline.check()
+            self._ledger.drop(record)
+        return True

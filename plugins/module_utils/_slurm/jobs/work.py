@@ -1,0 +1,84 @@
+"""Slurm's job records, grouped into the pieces that can be cancelled without touching any other."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..._owners.reference import Owner, Unresolvable, parse_owner
+from ..records import KEEP_WORD, Job
+from .ledger import Record
+
+_OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
+_ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
+_KEEP = re.compile(rf"{KEEP_WORD}(?:=(\S*))?")
+_TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
+
+
+class Work(NamedTuple):
+    # What scancel would be given; None if that cannot be said exactly.
+    target: str | None
+    jobs: tuple[Job, ...]
+    owners: frozenset[Owner | Unresolvable]
+
+
+def launch_failed(job: Job) -> bool:
+    """It has the reason of a user's hold. Only the description differs."""
+    return "PENDING" in job.state and "launch failed requeued held" in f"{job.description} {job.reason}".replace(
+        "_", " "
+    )
+
+
+def is_held_by_a_person(job: Job) -> bool:
+    return "PENDING" in job.state and job.reason in ("JobHeldUser", "JobHeldAdmin") and not launch_failed(job)
+
+
+def keep_marks(job: Job) -> list[str]:
+    return [value or "true" for value in _KEEP.findall(job.comment)]
+
+
+def family_of(job: Job) -> int:
+    """The id that sbatch printed."""
+    return job.array_id or job.het_id or job.id
+
+
+class Attribution:
+    """Which ledger records name which jobs. A record can name only jobs of the user who owns it."""
+
+    def __init__(self, jobs: Sequence[Job], records: Sequence[Record]):
+        by_id = {(record.uid, record.id): record for record in records}
+        by_job = defaultdict(list)
+        for record in records:
+            by_job[record.uid, record.job_id].append(record)
+        self.owners_of: dict[int, set[Owner]] = defaultdict(set)
+        self.jobs_of: dict[str, list[Job]] = defaultdict(list)
+        for job in jobs if records else ():
+            by_word = [by_id[key] for word in _ATTEMPT.findall(job.comment) if (key := (job.uid, word)) in by_id]
+            for record in {*by_word, *by_job.get((job.uid, family_of(job)), ()), *by_job.get((job.uid, job.id), ())}:
+                # Requeued, it has another submit time. It is then not cancelled, but still uses the workspace.
+                self.jobs_of[record.id].append(job)
+                if record in by_word or record.submitted == job.submitted:
+                    self.owners_of[job.id].add(record.owner)
+
+
+def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:
+    families = defaultdict(list)
+    for job in jobs:
+        families[family_of(job)].append(job)
+    for family, members in families.items():
+        owners = [
+            frozenset({*map(parse_owner, _OWNER.findall(j.comment)), *attribution.owners_of.get(j.id, ())})
+            for j in members
+        ]
+        is_uniform = len({(o, j.comment, is_held_by_a_person(j), j.partition) for o, j in zip(owners, members)}) == 1
+        # The components of a heterogeneous job run as one, and sbatch marks only the first.
+        if is_uniform or not members[0].array_id:
+            yield Work(str(family), tuple(members), frozenset().union(*owners))
+            continue
+        # The id of an array's pending record would cancel its running tasks too.
+        for job, its_owners in zip(members, owners):
+            tasks = _TASKS.fullmatch(job.array_tasks)
+            target = tasks and (f"{family}_{tasks[1]}" if tasks[1].isdigit() else f"{family}_[{tasks[1]}]")
+            yield Work(target or None, (job,), its_owners)

@@ -1,0 +1,111 @@
+#!/usr/bin/python
+# Copyright (c) the noleak.cluster contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: owner_info
+short_description: Ask a Kubernetes cluster about the pods that Slurm jobs name as their owners
+version_added: 0.1.0
+author: The noleak.cluster contributors (@noleak)
+description:
+  - With O(target=slurm), on a head node, lists the C(pod:) owners of its jobs and ledger records.
+  - With O(target=kubernetes), says which of them have ended, for C(pod_owners) of M(noleak.cluster.orphan_sweep).
+  - It changes nothing. C(cleanup.yml) runs both steps by itself.
+extends_documentation_fragment:
+  - noleak.cluster.common
+  - noleak.cluster.common.scope
+  - noleak.cluster.common.kubernetes
+  - noleak.cluster.common.workloads
+  - noleak.cluster.common.slurm
+  - noleak.cluster.common.partitions
+  - noleak.cluster.common.ledger
+options:
+  target:
+    description: The system to ask.
+    type: str
+    choices: [kubernetes, slurm]
+    default: kubernetes
+  owners:
+    description: The owner references to ask about. Those that name a cluster other than O(cluster_name) are ignored.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: List the pods that this head node's jobs name
+  noleak.cluster.owner_info:
+    target: slurm
+  register: named
+
+- name: Ask their cluster
+  noleak.cluster.owner_info:
+    context: ci
+    cluster_name: ci
+    owners: "{{ named.owners }}"
+  delegate_to: localhost
+  register: answer
+
+- name: Cancel the jobs of those that have ended
+  noleak.cluster.orphan_sweep:
+    target: slurm
+    pod_owners: {ci: "{{ answer }}"}
+"""
+
+RETURN = r"""
+owners:
+  description: The owner references.
+  type: list
+  elements: str
+  returned: with O(target=slurm)
+fates:
+  description: By owner reference, its C(state) and the evidence for it.
+  type: dict
+  returned: with O(target=kubernetes)
+problems:
+  description: Why the task failed, a sentence each; empty if it did not.
+  type: list
+  elements: str
+  returned: always
+"""
+
+from ..module_utils._ansible import kubernetes, slurm
+from ..module_utils._ansible.task import Task, run
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.plan import Plan
+from ..module_utils._kube.pod_fates import PodFates
+from ..module_utils._kube.reader import Reader
+from ..module_utils._kube.settings import Settings
+from ..module_utils._owners.judge import unknowns
+from ..module_utils._owners.reference import PodOwner, parse_owner
+from ..module_utils._slurm.jobs.ledger import Ledger
+from ..module_utils._slurm.jobs.snapshot import Snapshot
+from ..module_utils._slurm.jobs.system import owners_in, read_queue
+
+
+def ask(task: Task) -> Plan:
+    if task.options["target"] == "slurm":
+        queue = read_queue(slurm.connect(task), Ledger(task.options["ledger_dir"]), Snapshot())
+        task.extra["owners"] = [str(owner) for owner in owners_in(queue) if isinstance(owner, PodOwner)]
+        return Plan(unknown=queue.unknown)
+    settings = Settings.parse(task.options)
+    if settings.cluster_name is None:
+        raise InputError("cluster_name is not set; give the name by which the owner references call this cluster.")
+    owners = map(parse_owner, task.options["owners"])
+    own = [owner for owner in owners if isinstance(owner, PodOwner) and owner.cluster == settings.cluster_name]
+    transport, cluster_wide = kubernetes.connect(task), settings.scope.namespaces is None
+    reader = Reader(transport, settings.kinds, task.deadline, task.options["concurrency"], cluster_wide=cluster_wide)
+    fates = PodFates(reader, transport, settings).of(own)
+    task.extra["fates"] = {str(owner): fate._asdict() for owner, fate in fates.items()}
+    return Plan(unknown=unknowns(fates.items()))
+
+
+def main() -> None:
+    run("owner_info", ask)
+
+
+if __name__ == "__main__":
+    main()

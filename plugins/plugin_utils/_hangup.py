@@ -1,0 +1,35 @@
+"""Closes the connection to a head node when the playbook is killed, which is how the module there finds out."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..module_utils._core.lifeline import describe_controller, watch_playbook
+
+
+@contextlib.contextmanager
+def hanging_up_with(playbook: int | None) -> Iterator[None]:
+    """A killed playbook leaves its workers, and their ssh, running."""
+    finished = threading.Event()
+
+    def watch(pid: int) -> None:
+        playbook_is_gone = watch_playbook(describe_controller(pid))
+        while not finished.wait(0.1):
+            if playbook_is_gone():
+                for listing in Path("/proc/self/task").glob("*/children"):
+                    for child in listing.read_text().split():
+                        with contextlib.suppress(OSError):
+                            os.kill(int(child), signal.SIGKILL)
+                os._exit(1)
+
+    if playbook:
+        threading.Thread(target=watch, args=(playbook,), daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

@@ -1,0 +1,2 @@
+---
+slurm_dispatch_wrapper_path: /usr/local/bin/noleak-sbatch

@@ -1,0 +1,131 @@
+"""Slurm jobs that belong to pods, and Kubernetes objects that belong to runs and builds."""
+
+import subprocess
+
+import yaml
+
+from lab.programs import python39
+from lab.wait import until
+from support.running import run_playbook
+from support.scene import KEEP, NO_SUCH_UID, OWNER, Scene, conditions, in_seconds, owner_mark
+
+
+def inventory(tmp_path, head, clusters, **variables):
+    own = {"ansible_connection": "local", "ansible_python_interpreter": str(python39())}
+    own.update(
+        noleak_slurm_bin_dir=str(head.slurm.bin),
+        noleak_ledger_dir=str(head.ledger),
+        noleak_workspace_roots=[str(head.root)],
+    )
+    groups = {"slurm_head_nodes": {"hosts": {"head": own}}, "kubernetes_clusters": {"hosts": clusters}}
+    path = tmp_path / "hosts.yml"
+    path.write_text(yaml.safe_dump({"all": {"children": groups, "vars": {"noleak_min_age": 0, **variables}}}))
+    return path
+
+
+def cluster_of(scene):
+    return {"noleak_kubeconfig": str(scene.lab.kubeconfig), "noleak_namespaces": [scene.namespace]}
+
+
+def test_one_cleanup_frees_the_job_workspace_and_agent_of_a_killed_dispatcher(live, head, jenkins, tmp_path):
+    pods, jobs, workspaces = {name: live.pod(name) for name in ("killed", "working")}, {}, {}
+    live.await_running(2)
+    for name, pod in pods.items():
+        workspaces[name] = head.workspace(name)
+        env = head.wrapper_env(
+            owner_mark(pod, "ci")[OWNER], WORKSPACES=workspaces[name], JENKINS_AGENT=jenkins.agent(f"slurm-{name}")
+        )
+        command = head.wrapper_command("--parsable", "--gres=gpu:1", "--wrap", "sleep 600")
+        jobs[name] = subprocess.check_output(command, env=env, text=True).strip()
+    strangers = [head.submit(f"pod:{cluster}/ns/name/{NO_SUCH_UID}") for cluster in ("unreachable", "unlisted")]
+    live.api.delete(pods["killed"], grace=0)
+    until(lambda: head.states(jobs["killed"]) == ["RUNNING"])
+    clusters = {"ci": cluster_of(live), "unreachable": {"noleak_kubeconfig": str(tmp_path / "missing")}}
+
+    done = run_playbook(
+        "cleanup.yml", "-i", inventory(tmp_path, head, clusters, noleak_jenkins=jenkins.options()), env=live.lab.env()
+    )
+
+    assert (head.states(jobs["killed"]), workspaces["killed"].exists()) == ([], False), done.stdout
+    assert (list(jenkins.agents), len(list(head.ledger.iterdir()))) == (["slurm-working"], 1)
+    assert workspaces["working"].exists()
+    assert all(head.states(job) == ["RUNNING"] for job in (jobs["working"], *strangers))
+    assert f"pod ci/{live.namespace}/killed does not exist" in done.stdout
+    assert "'pod:unlisted/ns/name/" in done.stdout
+    failed = sorted(line.split("[")[1].split("]")[0] for line in done.stdout.splitlines() if line.startswith("fatal:"))
+    assert (done.returncode, failed) == (2, ["head", "unreachable"])
+
+
+def test_a_pod_has_ended_only_when_it_cannot_be_running(scene, proxy):
+    node = scene.api.create({"apiVersion": "v1", "kind": "Node", "metadata": {"generateName": "lost-"}})
+    scene.api.set_status(node, {"conditions": [{**conditions("Ready")[0], "status": "Unknown"}]})
+    on_lost_node = {"node": node["metadata"]["name"], "grace": 30}
+    running = {"running": {"startedAt": in_seconds(0)}}
+    pods = {
+        "finished": scene.finish(scene.pod("finished"), "Failed"),
+        "deleted": scene.pod("deleted"),
+        "kept": scene.finish(scene.pod("kept", annotations={KEEP: "true"})),
+        "running": scene.pod("running"),
+        "evicted": scene.pod("evicted", **on_lost_node),
+        "given-up": scene.set_container(scene.pod("given-up", **on_lost_node), running, phase="Failed"),
+        "retried": scene.finish(scene.pod("retried", owners=[scene.job("job")]), "Failed"),
+        "misnamed": {
+            "metadata": {**Scene(scene.lab).pod("real")["metadata"], "namespace": scene.namespace, "name": "x"}
+        },
+    }
+    scene.api.delete(pods["deleted"])
+    scene.api.delete(pods["evicted"])
+    names = {owner_mark(pod, "ci")[OWNER]: name for name, pod in pods.items()}
+
+    def states():
+        result = scene.run("owner_info", via=proxy, cluster_name="ci", owners=list(names))
+        return {names[owner]: fate["state"] for owner, fate in result["fates"].items()}
+
+    assert states() == {**dict.fromkeys(pods, "alive"), "finished": "ended", "deleted": "ended", "kept": "kept"}
+    proxy.inject(path=r"/pods\?", status=404)
+    assert (states()["deleted"], states()["misnamed"]) == ("unknown", "unknown")
+
+
+def test_pods_of_runs_and_builds_go_when_those_have_ended(scene, jenkins):
+    marks = {"run-over": "run:airflow/dag/2", "run-live": "run:airflow/dag/3", "run-other": "run:gitlab/1"}
+    marks.update(
+        {"build-over": "jenkins:a/b/1", "build-live": jenkins.build("a/b", 2), "beat": "heartbeat:/etc/passwd"}
+    )
+    pods = {name: scene.pod(name, annotations={OWNER: mark}) for name, mark in marks.items()}
+    jenkins.build("a/b", 1, "ABORTED")
+    options = {"jenkins": jenkins.options(), "live_runs": {"airflow": ["dag/3"]}}
+
+    jenkins.faults = {"": 403}
+    first = scene.sweep(**options)
+    assert (first.failed, first.outcomes["run-over"]) == (True, ("owner_gone", "done"))
+    assert scene.untouched(pods["build-over"])
+    jenkins.faults = {}
+
+    assert scene.sweep(**options).outcomes == {
+        "build-over": ("owner_finished", "done"),
+        **dict.fromkeys(["run-other", "beat"], ("owner_unknown", "reported")),
+    }
+    assert scene.untouched(pods["run-live"], pods["build-live"])
+
+
+def test_finalize_releases_all_that_one_owner_holds_at_once_and_nothing_else(scene, head, jenkins, tmp_path):
+    owner, other = jenkins.build("train", 7), "run:ci/dead"
+    pods = [scene.pod("own", annotations={OWNER: owner}), scene.pod("leak-of-another", annotations=scene.gone_owner())]
+    jobs = [head.submit(owner), head.submit(other), head.submit(owner, words=f"noleak-owner={other}")]
+    workspaces = [head.workspace("own"), head.workspace("other")]
+    head.record("own", owner, workspaces[0])
+    head.record("other", other, workspaces[1])
+    clusters = {"ci": cluster_of(scene), "unreachable": {"noleak_kubeconfig": str(tmp_path / "missing")}}
+    hosts = inventory(tmp_path, head, clusters, noleak_min_age="1h", noleak_live_runs={"ci": ["live"]})
+
+    def finalize(**variables):
+        return run_playbook("noleak.cluster.finalize", "-i", hosts, env=scene.lab.env(), variables=variables)
+
+    without_owner = finalize()
+    assert (without_owner.returncode, "owner is blank" in without_owner.stdout) == (2, True)
+    done = finalize(noleak_owner=owner, noleak_fail_on="never")
+
+    assert (done.returncode, "There is no kubeconfig" in done.stdout) == (0, True), done.stdout
+    assert (scene.gone(pods[0]), head.states(jobs[0]), workspaces[0].exists()) == (True, [], False)
+    assert (scene.untouched(pods[1]), head.states(jobs[1]), head.states(jobs[2])) == (True, ["RUNNING"], ["RUNNING"])
+    assert workspaces[1].exists()

@@ -1,0 +1,233 @@
+"""The ledger, slurm_dispatch and noleak-sbatch, on both versions."""
+
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lab.wait import until
+from support.dispatching import DEAD, LIVE, by_id
+from support.running import run_playbook
+
+RELEASED, HELD = ("dispatch_left", "done"), ("dispatch_left", "reported")
+
+
+def wrap(head, owner, *arguments, stdin="", **variables):
+    env = head.wrapper_env(owner, **variables)
+    return subprocess.run(
+        head.wrapper_command(*arguments), env=env, input=stdin, capture_output=True, text=True, check=False
+    )
+
+
+def comment_of(head, job):
+    return head.slurm.run("squeue", "--noheader", f"--jobs={job}", "--format=%k").strip()
+
+
+def test_the_job_goes_first_then_the_workspace_the_agent_and_the_record(head, jenkins):
+    def attempt(owner, name):
+        workspace, agent = head.workspace(name), jenkins.agent(f"slurm-{name}")
+        # It writes until its last moment, so a workspace that went before it would be back.
+        script = f"trap 'mkdir -p {workspace}/late; exit' TERM; sleep 600 & wait"
+        job = wrap(
+            head, owner, "--parsable", "--wrap", script, WORKSPACES=workspace, JENKINS_AGENT=agent
+        ).stdout.strip()
+        until(lambda: head.states(job) == ["RUNNING"])
+        return job, workspace
+
+    (leak, left), (alive, in_use) = attempt(DEAD, "dead"), attempt(LIVE, "live")
+
+    assert head.sweep(jenkins=jenkins.options(), check=True)["summary"]["planned"] == 2
+    result = head.sweep(jenkins=jenkins.options())
+
+    assert sorted(by_id(result).values()) == [RELEASED, ("owner_gone", "done")]
+    assert (head.states(leak), left.exists(), list(jenkins.agents)) == ([], False, ["slurm-live"])
+    assert (head.states(alive), in_use.exists()) == (["RUNNING"], True)
+    (record,) = head.ledger.iterdir()
+    assert json.loads(record.read_text())["job"]["id"] == int(alive)
+    assert not head.sweep(jenkins=jenkins.options())["changed"]
+
+
+def test_a_step_that_fails_keeps_the_record_and_stops_no_other(head, jenkins):
+    names = ("refused", "unreadable", "busy", "fine")
+    records = {
+        n: head.record(n, DEAD, head.workspace(n), jenkins_agent=jenkins.agent(f"slurm-{n}", busy=n == "busy"))
+        for n in names
+    }
+    jenkins.faults = {"POST .*slurm-refused": 403, "GET .*slurm-unreadable": 403}
+
+    assert head.sweep(jenkins=jenkins.options()).failed
+    assert [name for name, path in records.items() if path.exists()] == ["refused", "unreadable", "busy"]
+    assert sorted(jenkins.agents) == ["slurm-busy", "slurm-refused", "slurm-unreadable"]
+
+    jenkins.faults = {}
+    result = head.sweep(jenkins=jenkins.options())
+    assert by_id(result) == {
+        "refused.json": RELEASED,
+        "unreadable.json": RELEASED,
+        "busy.json": ("dispatch_left", "kept"),
+    }
+
+
+def test_a_record_reaches_only_its_own_users_things_within_the_operators_limits(head, jenkins, other_user):
+    precious, outside = head.workspace("precious"), head.folder / "outside"
+    outside.mkdir()
+    (outside / "data").mkdir()
+    own, mixed = head.workspace("own", other_user), head.workspace("mixed", other_user)
+    links = {head.root / "link": outside, own / "link": precious}
+    for link, target in links.items():
+        link.symlink_to(target)
+    for path in (*links, outside, outside / "data"):
+        os.lchown(path, own.stat().st_uid, -1)
+    (mixed / "of-root").write_text("not theirs")
+    victim = head.submit(None)
+    submitted = int(
+        head.slurm.run("env", "SLURM_TIME_FORMAT=%s", "squeue", "--noheader", f"--jobs={victim}", "--format=%V")
+    )
+    refused = {
+        "others": precious,
+        "outside": outside,
+        "link": head.root / "link",
+        "through": head.root / "link/data",
+        "root": head.root,
+    }
+    for name, path in refused.items():
+        head.record(name, DEAD, path, user=other_user)
+    head.record("agent", DEAD, user=other_user, jenkins_agent=jenkins.agent("production-1"))
+    head.record("job", DEAD, user=other_user, job={"id": int(victim), "submit_time": submitted})
+    head.record("own", DEAD, own, user=other_user)
+    head.record("mixed", DEAD, mixed, user=other_user)
+
+    without_roots = head.sweep(workspace_roots=[], jenkins=jenkins.options())
+    assert (by_id(without_roots)["own.json"], own.exists()) == (HELD, True)
+    result = head.sweep(jenkins=jenkins.options())
+
+    assert by_id(result) == {
+        **{f"{name}.json": HELD for name in (*refused, "agent")},
+        "own.json": RELEASED,
+        "mixed.json": ("dispatch_left", "failed"),
+    }
+    assert not own.exists()
+    assert all(path.exists() for path in (precious / "read-only/checkpoint", outside / "data", mixed / "of-root"))
+    assert (head.states(victim), list(jenkins.agents)) == (["RUNNING"], ["production-1"])
+
+
+def test_what_a_live_attempt_or_job_also_uses_stays(head, jenkins):
+    shared, outer, folder = (head.workspace(name) for name in ("shared", "outer", "folder"))
+    agent = jenkins.agent("slurm-shared")
+    head.record("first", DEAD, shared, jenkins_agent=agent)
+    head.record("retry", LIVE, shared, outer / "read-only", jenkins_agent=agent)
+    head.record("around", DEAD, outer)
+    head.record("cwd", DEAD, folder)
+    head.submit(None, f"--chdir={folder}")
+
+    result = head.sweep(jenkins=jenkins.options())
+
+    assert by_id(result) == {"first.json": RELEASED, "around.json": HELD, "cwd.json": HELD}
+    assert (shared.exists(), outer.exists(), folder.exists(), list(jenkins.agents)) == (True, True, True, [agent])
+
+
+def test_damaged_records_are_reported_and_kept_and_an_unreadable_queue_stops_all(head):
+    workspace = head.workspace("good")
+    head.record("good", DEAD, workspace)
+    head.record("future", DEAD, format=2)
+    head.record("dots", DEAD, f"{head.root}/a/../good")
+    head.record("huge", DEAD, padding="x" * 70_000)
+    head.record("writable", DEAD).chmod(0o666)
+    (head.ledger / "cut.json").write_text('{"format": 1, "own')
+    (head.ledger / "link.json").symlink_to("good.json")
+    os.mkfifo(head.ledger / "pipe.json")
+    damaged = {path.name for path in head.ledger.iterdir()} - {"good.json"}
+
+    assert head.sweep(slurm_bin_dir=head.bin_with(squeue="exit 1")).failed
+    assert workspace.exists()
+    result = head.sweep()
+
+    assert by_id(result) == {"good.json": RELEASED, **dict.fromkeys(damaged, ("record_unusable", "reported"))}
+    assert (result["converged"], {path.name for path in head.ledger.iterdir()}) == (True, damaged)
+
+
+def test_slurm_dispatch_keeps_attempts_apart(head):
+    first = {"owner": DEAD, "attempt": "1", "workspaces": [head.workspace("first")]}
+    assert (head.dispatch(check=True, **first)["changed"], list(head.ledger.iterdir())) == (True, [])
+    assert [head.dispatch(**first)["changed"] for _ in range(2)] == [True, False]
+    unmarked, retried = head.submit(None), head.submit(None)
+    assert head.dispatch(**first, job_id=unmarked)["changed"]
+    assert "give each retry its own attempt" in head.dispatch(**first, job_id=retried)["msg"]
+    assert "absolute paths" in head.dispatch(owner=DEAD, workspaces=["relative"])["msg"]
+    head.dispatch(owner=DEAD, job_id=retried)
+    marked = head.submit(None, words=head.dispatch(owner=DEAD, attempt="3")["comment"])
+
+    assert [head.dispatch(owner=DEAD, job_id=retried, state="absent")["changed"] for _ in range(2)] == [True, False]
+    assert len(list(head.ledger.iterdir())) == 2
+    assert head.sweep()["summary"]["done"] == 4
+    assert [head.states(job) for job in (unmarked, marked, retried)] == [[], [], ["RUNNING"]]
+
+
+def test_the_wrapper_keeps_sbatchs_arguments_output_and_exit_code(head):
+    script, seen = head.folder / "job.sh", head.folder / "seen"
+    script.write_text(f'#!/bin/sh\n#SBATCH --comment="from the script"\necho "$@" > {seen}\nsleep 600\n')
+    marks = f"noleak-owner={LIVE} noleak-attempt="
+
+    by_file = wrap(head, LIVE, "-J", "name", "--no-requeue", script, "--comment", "its own")
+    assert by_file.stdout.startswith("Submitted batch job ")
+    assert comment_of(head, by_file.stdout.split()[-1]).startswith(f"from the script {marks}")
+    assert until(lambda: seen.exists() and seen.read_text()) == "--comment its own\n"
+    by_stdin = wrap(head, LIVE, "--parsable", "--comm", "mine", stdin=script.read_text()).stdout.strip()
+    assert comment_of(head, by_stdin).startswith(f"mine {marks}")
+
+    refused = wrap(head, LIVE, "--partition=none", "--wrap", "true")
+    assert (refused.returncode, "invalid partition" in refused.stderr.lower()) == (1, True)
+    assert wrap(head, "", "--wrap", "true").returncode == 125
+    assert wrap(head, "", "--version").stdout.startswith("slurm")
+    assert len(list(head.ledger.iterdir())) == 2
+    forget = [*head.wrapper_command()[:2], "--noleak-forget", by_stdin]
+    subprocess.run(forget, env=head.wrapper_env(LIVE), check=True)
+    assert len(list(head.ledger.iterdir())) == 1
+    assert wrap(head, LIVE, "--wait", "--wrap", "exit 7").returncode == 7
+
+
+@pytest.mark.parametrize(
+    "moment", ["kill -9 $PPID; exit", '"$BIN/sbatch" "$@" > /dev/null; kill -9 $PPID; exit'], ids=["before", "after"]
+)
+def test_a_dispatcher_killed_around_the_submission_leaves_nothing_that_the_sweep_cannot_find(head, moment):
+    workspace = head.workspace("attempt")
+
+    killed = wrap(
+        head, DEAD, "--wrap", "sleep 600", WORKSPACES=workspace, SBATCH=head.bin_with(sbatch=moment) / "sbatch"
+    )
+
+    assert killed.returncode == -9
+    assert head.sweep()["summary"]["done"] == 1 + ("sbatch" in moment)
+    assert (head.slurm.run("squeue", "--noheader"), workspace.exists(), list(head.ledger.iterdir())) == ("", False, [])
+
+
+def test_parallel_dispatchers_do_not_collide(head):
+    with ThreadPoolExecutor(8) as pool:
+        outputs = list(pool.map(lambda _: wrap(head, LIVE, "--parsable", "--hold", "--wrap", "true").stdout, range(8)))
+
+    assert sorted(json.loads(path.read_text())["job"]["id"] for path in head.ledger.iterdir()) == sorted(
+        map(int, outputs)
+    )
+
+
+def test_the_role_installs_the_folder_and_the_wrapper_and_writes_a_record(head, tmp_path):
+    ledger, wrapper = tmp_path / "lib/ledger", tmp_path / "noleak-sbatch"
+    role = "{include_role: {name: noleak.cluster.slurm_dispatch}"
+    playbook = tmp_path / "site.yml"
+    playbook.write_text(
+        f"- {{hosts: localhost, gather_facts: false, tasks: [{role}}}, {role}, vars: {{slurm_dispatch_owner: '{LIVE}'}}}}]}}"
+    )
+    variables = {"noleak_ledger_dir": ledger, "slurm_dispatch_wrapper_path": wrapper}
+
+    first, second = (run_playbook(playbook, env=head.slurm.env(), variables=variables) for _ in range(2))
+
+    assert (first.returncode, "changed=0" in second.stdout) == (0, True), first.stdout
+    assert (ledger.stat().st_mode & 0o7777, ledger.parent.stat().st_mode & 0o7777) == (0o1777, 0o755)
+    subprocess.run(
+        [wrapper, f"--chdir={head.folder}", "--hold", "--wrap", "true"],
+        env={**head.slurm.env(), "NOLEAK_OWNER": LIVE},
+        check=True,
+    )
+    assert len(list(ledger.iterdir())) == 2

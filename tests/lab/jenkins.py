@@ -1,0 +1,103 @@
+"""A stand-in for Jenkins, written from its documented remote API: tokens, crumbs, folders, and 404 against 403."""
+
+import base64
+import json
+import re
+import secrets
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+USER = "noleak"
+
+
+class JenkinsLab:
+    def __init__(self):
+        self.token = secrets.token_hex(16)
+        # {job with its folders: {number: build}}
+        self.jobs = {}
+        self.agents = {}
+        # Jobs that the user may discover but not read. Those that it may not discover are simply not in `jobs`.
+        self.unreadable = set()
+        # {regex searched in "METHOD path": status}
+        self.faults = {}
+        self.requests = []
+        self._crumbs = {}
+
+    def __enter__(self):
+        lab = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def answer(self):
+                status, body, headers = lab._answer(self.command, urlsplit(self.path).path, self.headers)
+                content = json.dumps(body).encode() if status == 200 else b"<html>Jenkins</html>"
+                self.send_response(status)
+                for name, value in {**headers, "Content-Length": len(content)}.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(content)
+
+            do_GET = do_POST = answer
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/jenkins"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def options(self, **more):
+        return {"url": self.url, "username": USER, "api_token": self.token, "agent_pattern": "slurm-*", **more}
+
+    def build(self, job, number, result=None, **fields):
+        """A build that is running or, with a result, ends now. Returns its owner reference."""
+        build = {"building": result is None, "result": result, "timestamp": int(time.time() * 1000), "duration": 0}
+        self.jobs.setdefault(job, {})[number] = {**build, **fields}
+        return f"jenkins:{job}/{number}"
+
+    def agent(self, name, *, busy=False):
+        self.agents[name] = {"offline": not busy, "idle": not busy}
+        return name
+
+    def _answer(self, method, path, headers):
+        self.requests.append(f"{method} {path}")
+        if headers.get("Authorization") != "Basic " + base64.b64encode(f"{USER}:{self.token}".encode()).decode():
+            return 401, None, {}
+        for pattern, status in self.faults.items():
+            if re.search(pattern, self.requests[-1]):
+                return status, None, {"Location": self.url + "/login"}
+        steps = [unquote(step) for step in path.removeprefix("/jenkins").removesuffix("/api/json").split("/")[1:]]
+        if steps == ["crumbIssuer"]:
+            session, crumb = f"JSESSIONID={secrets.token_hex(8)}", secrets.token_hex(8)
+            self._crumbs[session] = crumb
+            return 200, {"crumbRequestField": "Jenkins-Crumb", "crumb": crumb}, {"Set-Cookie": f"{session}; Path=/"}
+        if method == "POST":
+            return self._delete_agent(steps, headers)
+        found = self._find(steps)
+        return (found, None, {}) if isinstance(found, int) else (200, found, {})
+
+    def _delete_agent(self, steps, headers):
+        if headers.get("Jenkins-Crumb", "") != self._crumbs.get(headers.get("Cookie")):
+            return 403, None, {}
+        if len(steps) != 3 or steps[::2] != ["computer", "doDelete"] or not self.agents.pop(steps[1], None):
+            return 404, None, {}
+        return 302, None, {"Location": self.url + "/computer/"}
+
+    def _find(self, steps):
+        if steps in ([], ["computer"]):
+            return {"_class": "hudson.model.Hudson"}
+        if steps[0] == "computer":
+            return self.agents.get(steps[1], 404)
+        number = steps.pop() if len(steps) % 2 else None
+        job = "/".join(steps[1::2])
+        if job in self.unreadable:
+            return 403
+        if set(steps[::2]) != {"job"} or job not in self.jobs:
+            return 404
+        return {"nextBuildNumber": max(self.jobs[job]) + 1} if number is None else self.jobs[job].get(int(number), 404)
