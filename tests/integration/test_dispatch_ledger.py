@@ -214,11 +214,10 @@ def test_parallel_dispatchers_do_not_collide(head):
 
 def test_the_role_installs_the_folder_and_the_wrapper_and_writes_a_record(head, tmp_path):
     ledger, wrapper = tmp_path / "lib/ledger", tmp_path / "noleak-sbatch"
-    role = "{include_role: {name: noleak.cluster.slurm_dispatch}"
+    install = {"include_role": {"name": "noleak.cluster.slurm_dispatch"}}
+    tasks = [install, {**install, "vars": {"slurm_dispatch_owner": LIVE}}]
     playbook = tmp_path / "site.yml"
-    playbook.write_text(
-        f"- {{hosts: localhost, gather_facts: false, tasks: [{role}}}, {role}, vars: {{slurm_dispatch_owner: '{LIVE}'}}}}]}}"
-    )
+    playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
     variables = {"noleak_ledger_dir": ledger, "slurm_dispatch_wrapper_path": wrapper}
 
     first, second = (run_playbook(playbook, env=head.slurm.env(), variables=variables) for _ in range(2))

@@ -3,10 +3,10 @@
 import threading
 
 import pytest
-from integration.test_slurm_scene import READS_NODES, SlurmScene
 
 from lab.ec2 import Ec2Lab
 from lab.slurm import VERSIONS
+from support.slurm_scene import READS_NODES, SlurmScene
 
 TAGS = {"cluster": "lab"}
 HOURS = 3 * 3600

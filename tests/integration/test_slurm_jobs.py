@@ -53,6 +53,8 @@ def test_a_kept_task_keeps_running_while_the_rest_of_its_array_goes(head):
 
     assert by_id(result) == {f"{array}_2": GONE, f"{array}_[3-5]": GONE, het: ("owner_gone", "kept")}
     assert (head.states(array), head.states(het)) == (["RUNNING"], ["RUNNING"] * 2)
+    head.slurm.run("scontrol", "update", f"JobId={array}_1", f"Comment=noleak-owner={DEAD}")
+    assert by_id(head.sweep())[array] == GONE
 
 
 def test_a_heartbeat_has_ended_when_it_is_older_than_its_ttl(head):

@@ -6,12 +6,12 @@ import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.hostlist import compress, expand
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from integration.test_slurm_scene import SlurmScene
 
 from lab.programs import python39
 from lab.slurm import VERSIONS
 from lab.slurm_programs import PLUGINS
 from support.running import run_playbook
+from support.slurm_scene import SlurmScene
 
 WORDS = st.text("abz019-_.", max_size=4).map("n{}".format)
 NUMBERS = st.sampled_from([0, 1, 7, 8, 9, 10, 98, 99, 100, 999])

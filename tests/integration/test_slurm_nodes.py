@@ -1,9 +1,9 @@
 """Addresses, named states and suspects on real Slurm. Tests share a lab, and each has nodes of its own."""
 
 import pytest
-from integration.test_slurm_scene import READS_NODES, SlurmScene
 
 from lab.slurm import VERSIONS
+from support.slurm_scene import READS_NODES, SlurmScene
 
 
 @pytest.fixture(scope="module", params=VERSIONS)

@@ -83,8 +83,7 @@ class HeadNode:
         return folder
 
     def clear_queue(self):
-        if jobs := self.slurm.run("squeue", "--noheader", "--format=%A").split():
-            self.slurm.run("scancel", "--quiet", *jobs)
+        self.slurm.run("scancel", "--quiet", "--partition=main")
         until(lambda: not self.slurm.run("squeue", "--noheader").strip(), "an empty queue")
 
 

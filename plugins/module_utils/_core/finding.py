@@ -66,6 +66,8 @@ class Finding:
     since: float | None
     # An absence has no time of its own; `since` is then the earliest that it can have begun.
     on_absence: bool = False
+    # The same is true of `since` where a system keeps no time for the change.
+    since_is_bound: bool = False
     # Who ended. Findings that share one count once against the caps.
     owner: Hashable = None
     # The running work that the action stops, by id.

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Mapping
 
-from ..._core.errors import InputError, Interrupted, NoleakError
+from ..._core.errors import InputError
 from ..._core.finding import Unknown
-from ..._core.progress import announce
+from ..._core.reading import read_or_note
 from ..._core.text import counted, quoted, some
 from ..commands import Slurm, parse_version
 from ..hostlist import natural_order
@@ -19,8 +18,6 @@ from .instances import InstanceSource
 from .leak_rules import unbacked_candidates
 from .settings import Settings
 from .snapshot import Snapshot
-
-T = TypeVar("T")
 
 _SHOW_CLOUD_NODES = "add cloud to PrivateData in slurm.conf and run: scontrol reconfigure"
 
@@ -45,21 +42,25 @@ class Observer:
     def look(self, *, with_instances: bool = True) -> Snapshot:
         snapshot = Snapshot(self._settings, time.time(), earlier_nodes=self._first_nodes)
         source = self._source if with_instances else None
-        snapshot.config = _read(snapshot, "Slurm's settings", "everything", lambda: self._slurm.config) or {}
+        snapshot.config = (
+            read_or_note(snapshot.unknown, "Slurm's settings", "everything", lambda: self._slurm.config) or {}
+        )
         if not snapshot.config:
             return snapshot
         # Instances first: a node that claims one meanwhile is then seen with it.
         if source:
-            snapshot.instances = _read(snapshot, "the instances", "every rule about instances", source.list)
-        nodes = _read(snapshot, "the nodes", "everything", lambda: read_nodes(self._slurm))
+            snapshot.instances = read_or_note(
+                snapshot.unknown, "the instances", "every rule about instances", source.list
+            )
+        nodes = read_or_note(snapshot.unknown, "the nodes", "everything", lambda: read_nodes(self._slurm))
         if nodes is None:
             snapshot.instances = None
             return snapshot
         snapshot.nodes, snapshot.nodes_read_at = {node.name: node for node in nodes}, time.monotonic()
         self._look_for_hidden_nodes(snapshot)
         if self._settings.state != "clean" or unbacked_candidates(snapshot) or any(map(_depends_on_jobs, nodes)):
-            snapshot.jobs = _read(
-                snapshot, "the jobs", "all that needs a node to be idle", lambda: read_jobs(self._slurm)
+            snapshot.jobs = read_or_note(
+                snapshot.unknown, "the jobs", "all that needs a node to be idle", lambda: read_jobs(self._slurm)
             )
         if source:
             names = head_node_names(snapshot.config)
@@ -67,8 +68,8 @@ class Observer:
             if addresses := [
                 each for n in unbacked_candidates(snapshot) for each in (n.address, n.instance_id) if each
             ]:
-                snapshot.backed_elsewhere = _read(
-                    snapshot, "other instances", "unbacked_node", lambda: source.backs(addresses)
+                snapshot.backed_elsewhere = read_or_note(
+                    snapshot.unknown, "other instances", "unbacked_node", lambda: source.backs(addresses)
                 )
         snapshot.now = time.time()
         return snapshot
@@ -78,8 +79,8 @@ class Observer:
         shows_all = parse_version(config["SLURM_VERSION"]) >= (23, 11) or "cloud" in config.get("PrivateData", "")
         if shows_all or config.get("SuspendProgram", "(null)") == "(null)":
             return
-        named = _read(
-            snapshot, "the partitions", "every rule about instances", lambda: nodes_in_partitions(self._slurm)
+        named = read_or_note(
+            snapshot.unknown, "the partitions", "every rule about instances", lambda: nodes_in_partitions(self._slurm)
         )
         hidden = sorted((named or set()) - snapshot.nodes.keys(), key=natural_order)
         snapshot.hides_nodes = named is None or bool(hidden)
@@ -92,14 +93,3 @@ class Observer:
 
 def _depends_on_jobs(node: Node) -> bool:
     return not node.state.isdisjoint(("COMPLETING", "POWERING_UP")) or node.reason.startswith("Kill task failed")
-
-
-def _read(snapshot: Snapshot, what: str, blocked: str, read: Callable[[], T]) -> T | None:
-    announce(f"reading {what}")
-    try:
-        return read()
-    except Interrupted:
-        raise
-    except NoleakError as error:
-        snapshot.unknown.append(Unknown(what, str(error), blocked))
-        return None
