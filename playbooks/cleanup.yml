@@ -44,6 +44,8 @@
       loop_control:
         loop_var: __noleak_entry
         label: "{{ __noleak_entry.src | default(__noleak_entry.name) | default('definition') }}"
+      # Even a dry run of a definition needs the right to create it.
+      when: __noleak_read_only is undefined
 
     - name: Sweep
       ansible.builtin.import_role:

@@ -30,6 +30,8 @@ from ._variables import inventory_defaults, option_variables
 _IN_ROLE = "__noleak_in_role"
 # Set by cleanup.yml to one entry of a list such as noleak_daemonsets.
 _ENTRY = "__noleak_entry"
+# Set by audit.yml. An imported playbook cannot be put into check mode by a keyword.
+_READ_ONLY = "__noleak_read_only"
 
 
 class NoleakAction(ActionBase):
@@ -43,6 +45,8 @@ class NoleakAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         variables = task_vars or {}
+        if _READ_ONLY in variables:
+            self._task.check_mode = True
         result: dict[str, Any] = super().run(tmp, variables)
         in_role = _IN_ROLE in variables
         try:

@@ -32,6 +32,7 @@ def instance_left(cluster: Snapshot) -> Iterator[Finding]:
                 evidence=f"it is the instance of {node.name}, which is {_power(node)}",
                 # Slurm does not say when a node went off, so this is the earliest that it can have.
                 since=instance.launched and max(instance.launched, node.last_activity or 0),
+                since_is_bound=True,
                 holdings={instance.id: {GPU: node.gpus}} if node.gpus else {},
                 witnesses=tuple(each.name for each in nodes),
             )
