@@ -1,13 +1,21 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._core.text import counted
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.text import counted, printable
 from ..plugin_utils import _journal
+from ..plugin_utils._report import document, publish
+from ..plugin_utils._report.folder import PAGE, ReportFolder
 
-_OPTIONS = {"fail_on": {"type": "str", "choices": ["problems", "leaks", "never"], "default": "problems"}}
+_OPTIONS = {
+    "fail_on": {"type": "str", "choices": ["problems", "leaks", "never"], "default": "problems"},
+    # As a path, a list or a number would be turned into the name of a folder.
+    "report_dir": {"type": "raw"},
+}
 
 
 class ActionModule(ActionBase):
@@ -16,17 +24,50 @@ class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         variables = task_vars or {}
         result: dict[str, Any] = super().run(tmp, variables)
-        options = self.validate_argument_spec(_OPTIONS)[1]
-        own = [entry for entry in _journal.entries() if entry["host"] == variables["inventory_hostname"]]
-        # A sweep's own message says more than that of the look-up before it.
-        own.sort(key=lambda entry: entry["module"] == "owner_info")
-        problems = list(dict.fromkeys(entry["problems"][0] for entry in own if entry["problems"]))
-        if options["fail_on"] == "leaks" and (
-            leaks := sum(e["summary"]["planned"] + e["summary"]["done"] for e in own)
-        ):
-            problems.append(f"Found {counted(leaks, 'leak')} to release.")
-        if problems and options["fail_on"] == "never":
-            result["warnings"] = problems
-        elif problems:
+        # First, so that a misspelt fail_on does not lose the record of what was changed.
+        published, is_first = self._publish_once(variables)
+        fail_on = self.validate_argument_spec(_OPTIONS)[1]["fail_on"]
+        problems = _problems(variables["inventory_hostname"], fail_on)
+        if problems and fail_on == "never":
+            result["warnings"], problems = problems, []
+        if published["error"] and published["error"] not in problems:
+            problems.append(published["error"])
+        if problems:
             result.update(failed=True, msg=" ".join(problems))
+        # A failure prints its whole result, and Ansible takes no stats from it unless failed_when overrules it.
+        if not problems or (is_first and self._task.failed_when):
+            result["ansible_stats"] = {"data": {"noleak": published["stats"]}, "per_host": False, "aggregate": False}
         return result
+
+    def _publish_once(self, variables: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:
+        folder, refusal = None, None
+        try:
+            if "report_dir" in self._task.args:
+                folder = ReportFolder(self._task.args["report_dir"])
+            else:
+                folder = ReportFolder.from_variable(variables, self._templar)
+        except InputError as error:
+            refusal = str(error)
+        published, is_first = _journal.once(str(folder and folder.path), lambda: self._publish(folder, variables))
+        return {**published, "error": refusal or published["error"]}, is_first
+
+    def _publish(self, folder: ReportFolder | None, variables: Mapping[str, Any]) -> dict[str, Any]:
+        report = publish.build(_journal.entries(), variables)
+        stats = document.stats(report)
+        if folder:
+            try:
+                publish.write(report, folder, variables.get("groups", {}).get("all", ()))
+            except InputError as error:
+                return {"stats": {**stats, "succeeded": False}, "error": str(error)}
+            self._display.display(f"Report: {printable(folder.path / PAGE, 1000)}")
+        return {"stats": stats, "error": None}
+
+
+def _problems(host: str, fail_on: str) -> list[str]:
+    own = [entry for entry in _journal.briefs() if entry["host"] == host]
+    # A sweep's own message says more than that of the look-up before it.
+    own.sort(key=lambda entry: entry["module"] == "owner_info")
+    problems = list(dict.fromkeys(entry["problems"][0] for entry in own if entry["problems"]))
+    if fail_on == "leaks" and (leaks := sum(e["summary"]["planned"] + e["summary"]["done"] for e in own)):
+        problems.append(f"Found {counted(leaks, 'leak')} to release.")
+    return problems

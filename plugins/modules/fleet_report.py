@@ -12,7 +12,11 @@ version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
   - Fails each host on which a role of this collection has had a problem in this playbook.
-  - It runs on the controller.
+  - Writes the reports, once for the whole fleet, and publishes its summary as the custom stat C(noleak), which AWX
+    keeps as a job artifact.
+  - It runs on the controller, does the same in check mode, and never reports a change.
+notes:
+  - Ansible discards the stats of a task that fails. To keep them, run it twice as in the examples.
 options:
   fail_on:
     description:
@@ -21,11 +25,25 @@ options:
     type: str
     choices: [problems, leaks, never]
     default: problems
+  report_dir:
+    description:
+      - The folder on the controller that receives C(report.json), C(report.html) and C(noleak.prom). It is created if
+        it is missing. A relative path starts at the working directory.
+      - By default the variable C(noleak_report_dir). With neither, no files are written.
+      - A folder that cannot be written fails the task whatever O(fail_on) is.
+    type: path
 """
 
 EXAMPLES = r"""
-- name: Conclude
+- name: Report, and publish the summary even if a host had a problem
   noleak.cluster.fleet_report:
+    report_dir: /var/lib/noleak
+  run_once: true
+  failed_when: false
+
+- name: Fail unless all went well
+  noleak.cluster.fleet_report:
+    report_dir: /var/lib/noleak
 """
 
 RETURN = ""

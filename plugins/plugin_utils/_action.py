@@ -23,7 +23,9 @@ from . import _journal
 from ._hangup import hanging_up_with
 from ._inventory import refuse_unusable_inventory
 from ._progress import showing_progress
+from ._report.folder import ReportFolder
 from ._table import render
+from ._trim import MOST_REPORTED, findings_wanted, trim
 from ._variables import inventory_defaults, option_variables
 
 # Set by the roles on their own task.
@@ -32,6 +34,8 @@ _IN_ROLE = "__noleak_in_role"
 _ENTRY = "__noleak_entry"
 # Set by audit.yml. An imported playbook cannot be put into check mode by a keyword.
 _READ_ONLY = "__noleak_read_only"
+# Set by the playbooks that end with fleet_report.
+_CONCLUDES = "__noleak_fails_later"
 
 
 class NoleakAction(ActionBase):
@@ -42,6 +46,9 @@ class NoleakAction(ActionBase):
 
     _supports_check_mode = True
     _supports_async = True
+    # Set where the module is asked for more findings than the task is to return.
+    _max_findings: int | None = None
+    _for_owner = False
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         variables = task_vars or {}
@@ -49,9 +56,12 @@ class NoleakAction(ActionBase):
             self._task.check_mode = True
         result: dict[str, Any] = super().run(tmp, variables)
         in_role = _IN_ROLE in variables
+        self._for_owner = "orphan_sweep_owner" in variables
         try:
             options = self._role_options(variables) if in_role else dict(self._task.args)
             _refuse_nulls(options, SPECS[self.module])
+            if in_role:
+                options = self._prepare_report(options, variables)
             result.update(self._run_module(self.prepare(options, variables), variables))
         except InputError as error:
             result.update(_failure(str(error)))
@@ -63,11 +73,21 @@ class NoleakAction(ActionBase):
             result.update(_failure(f"{variables['inventory_hostname']} could not {cause}: {printable(error.message)}"))
         if in_role:
             self._present(result, variables["inventory_hostname"])
+        trim(result, self._max_findings)
         return result
 
     def prepare(self, options: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
         """A module's chance to complete its options on the controller."""
         return options
+
+    def _prepare_report(self, options: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+        # Found out in the last play, a bad folder would lose the record of what was changed.
+        if _CONCLUDES in variables and (folder := ReportFolder.from_variable(variables, self._templar)):
+            folder.prepare()
+        self._max_findings = findings_wanted(options)
+        if self._max_findings is None:
+            return options
+        return {**options, "max_findings": max(self._max_findings, MOST_REPORTED)}
 
     def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         refuse_unusable_inventory(variables.get("ansible_inventory_sources") or (), self._task.get_variable_manager())
@@ -120,12 +140,13 @@ class NoleakAction(ActionBase):
             message = result.get("msg") or "The module returned no result."
             result.update(_failure(f"{message} ({said})" if said else str(message)))
         self._record(result, host)
+        trim(result, self._max_findings)
         has_news = result["findings"] or result["unknown"] or not result["problems"]
         if self.shows_table and has_news and not self._task.no_log:
             self._display.display(render(result, result.get("cluster") or host, check_mode=self._task.check_mode))
 
     def _record(self, result: dict[str, Any], host: str) -> None:
-        _journal.record(host, self.module, result, check_mode=bool(self._task.check_mode))
+        _journal.record(host, self.module, result, check_mode=bool(self._task.check_mode), for_owner=self._for_owner)
 
 
 def _failure(message: str) -> dict[str, Any]:

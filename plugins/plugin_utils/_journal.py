@@ -6,10 +6,12 @@ not do: a fact cache carries them into the next run, and they are sent to every 
 
 from __future__ import annotations
 
+import fcntl
+import hashlib
 import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +27,40 @@ def _folder() -> Path:
     return folder
 
 
-def record(host: str, module: str, result: Mapping[str, Any], *, check_mode: bool) -> None:
+def record(host: str, module: str, result: Mapping[str, Any], *, check_mode: bool, for_owner: bool = False) -> None:
     entry = {
         "host": host,
         "module": module,
         "check_mode": check_mode,
+        "for_owner": for_owner,
         **{k: result[k] for k in (*_KEPT, *_KEPT_OF_OWNER_INFO) if k in result},
     }
     # Another host's worker may be reading.
     draft = _folder() / f"{time.time_ns()}-{os.getpid()}-{module}.draft"
     draft.write_text(json.dumps(entry))
+    # Every host reads these in the end, and has no use for the findings of all the others.
+    brief = {key: entry[key] for key in ("host", "module", "summary", "problems")}
+    draft.with_suffix(".brief").write_text(json.dumps(brief))
     draft.rename(draft.with_suffix(".json"))
 
 
 def entries(module: str = "*") -> list[dict[str, Any]]:
     return [json.loads(path.read_text()) for path in sorted(_folder().glob(f"*-{module}.json"))]
+
+
+def briefs() -> list[dict[str, Any]]:
+    """The host, module, summary and problems of each entry."""
+    return [json.loads(path.with_suffix(".brief").read_text()) for path in sorted(_folder().glob("*.json"))]
+
+
+def once(purpose: str, work: Callable[[], dict[str, Any]]) -> tuple[dict[str, Any], bool]:
+    """What `work` returned, and whether this worker was the one to do it. It is done again after new entries."""
+    state = repr((purpose, sorted(path.name for path in _folder().glob("*.json"))))
+    with (_folder() / f"{hashlib.sha256(state.encode()).hexdigest()}.once").open("a+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        if stored := file.read():
+            return json.loads(stored), False
+        outcome = work()
+        json.dump(outcome, file)
+        return outcome, True

@@ -39,6 +39,7 @@ _OTHER_VARIABLES = (
     "noleak_gangs",
     "noleak_owner",
     "noleak_fail_on",
+    "noleak_report_dir",
     "slurm_dispatch_wrapper_path",
     "noleak_daemonsets",
     "gang_teardown_wrapper_namespaces",

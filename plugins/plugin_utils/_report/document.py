@@ -1,0 +1,128 @@
+"""Builds report.json. It is stored data: within a format, keys may be added and nothing else may change."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ...module_utils._core.finding import Outcome, total
+from ...module_utils._core.times import format_time
+from .tasks import DEVICE_TOTALS, Json, without_repeats
+from .waste import Share, hours, shares_of
+
+FORMAT = 1
+_COUNTS = ("leaks", "suspects", *(outcome.value for outcome in Outcome), "unknown")
+_AMOUNTS = ("accelerators_freed", "accelerators_planned", "quota_freed")
+_OF_FINDING = (
+    *("rule", "verdict", "kind", "namespace", "name", "id", "evidence", "since", "since_exact", "age_seconds"),
+    *("accelerators", "action", "outcome", "detail"),
+)
+_MOST_NAMED_IN_STATS = 100
+
+
+def build(
+    entries: Sequence[Json], *, lost_hosts: Sequence[str], check_mode: bool, limit: str | None, now: float
+) -> Json:
+    """`lost_hosts` are those that Ansible dropped from the playbook, whatever they had recorded until then."""
+    tasks = without_repeats(entries)
+    by_host: dict[str, list[Json]] = {host: [] for host in lost_hosts}
+    for task in tasks:
+        task["findings"] = [_finding(finding, task) for finding in task["findings"]]
+        task["shares"] = shares_of(task)
+        by_host.setdefault(task["host"], []).append(task)
+    hosts = [_host(host, by_host[host], host in lost_hosts) for host in sorted(by_host)]
+    findings = [finding for task in tasks for finding in task["findings"]]
+    findings.sort(key=lambda finding: (-sum(finding["accelerators"].values()), finding["host"]))
+    shares = [share for task in tasks for share in task["shares"]]
+    return {
+        "format": FORMAT,
+        "generated_at": format_time(now),
+        "run": "finalize" if any(task["for_owner"] for task in tasks) else "cleanup",
+        "check_mode": all(task["check_mode"] for task in tasks) if tasks else check_mode,
+        "limit": limit,
+        "succeeded": bool(hosts) and all(host["succeeded"] for host in hosts),
+        "converged": bool(hosts) and all(host["converged"] for host in hosts),
+        "summary": _summary(tasks),
+        "hosts": hosts,
+        "by_namespace": _grouped(findings, shares, "host", "namespace"),
+        "by_rule": _grouped(findings, shares, "rule"),
+        "findings": findings,
+    }
+
+
+def stats(report: Mapping[str, Any]) -> Json:
+    """AWX passes artifacts on to later jobs as variables, so they hold no text that came from a cluster."""
+    failed = [host["host"] for host in report["hosts"] if not host["succeeded"]]
+    return {
+        **{key: report[key] for key in ("format", "generated_at", "run", "check_mode", "succeeded", "converged")},
+        "summary": report["summary"],
+        "host_count": len(report["hosts"]),
+        "failed_host_count": len(failed),
+        "failed_hosts": failed[:_MOST_NAMED_IN_STATS],
+    }
+
+
+def _finding(finding: Mapping[str, Any], task: Mapping[str, Any]) -> Json:
+    described = {key: finding[key] for key in _OF_FINDING}
+    return {"host": task["host"], "module": task["module"], **described, "quota": finding.get("quota", {})}
+
+
+def _host(host: str, tasks: Sequence[Json], is_lost: bool) -> Json:
+    # A sweep's own words say more than those of the look-up before it.
+    tasks = sorted(tasks, key=lambda task: task["module"] == "owner_info")
+    problems = list(dict.fromkeys(problem for task in tasks for problem in task["problems"]))
+    if is_lost:
+        problems.append(f"{host} failed or was unreachable before the playbook ended; see the playbook's output.")
+    return {
+        "host": host,
+        "cluster": _first(tasks, "cluster"),
+        "server": _first(tasks, "server"),
+        "succeeded": not problems,
+        "converged": not problems and all(task["converged"] for task in tasks),
+        "summary": _summary(tasks),
+        "problems": problems,
+        "unknown": [unknown for task in tasks for unknown in task["unknown"]],
+    }
+
+
+def _first(tasks: Iterable[Json], key: str) -> str | None:
+    return next((task[key] for task in tasks if task.get(key)), None)
+
+
+def _summary(tasks: Sequence[Json]) -> Json:
+    shares = [share for task in tasks for share in task["shares"]]
+    return {
+        **{key: sum(task["summary"][key] for task in tasks) for key in _COUNTS},
+        **{key: total(task["summary"][key] for task in tasks) for key in _AMOUNTS},
+        "accelerator_hours_wasted": hours(shares),
+        "findings_undated": len({id(share.finding) for share in shares if share.finding["age_seconds"] is None}),
+        "findings_omitted": sum(task["findings_omitted"] for task in tasks),
+    }
+
+
+def _grouped(findings: Iterable[Json], shares: Iterable[Share], *keys: str) -> list[Json]:
+    def group_of(finding: Json) -> tuple[str, ...]:
+        return tuple(finding[key] for key in keys)
+
+    members = defaultdict(list)
+    for share in shares:
+        members[group_of(share.finding)].append(share)
+    groups: list[Json] = [
+        {
+            **dict(zip(keys, group, strict=True)),
+            "findings": count,
+            **{name: _devices(members[group], outcome) for outcome, name in DEVICE_TOTALS.items()},
+            "accelerator_hours_wasted": hours(members[group]),
+        }
+        for group, count in sorted(Counter(map(group_of, findings)).items())
+    ]
+    return sorted(groups, key=lambda group: -group["accelerator_hours_wasted"]["at_most"])
+
+
+def _devices(shares: Iterable[Share], outcome: str) -> dict[str, int]:
+    return total(
+        {share.resource: share.devices}
+        for share in shares
+        if share.devices and share.finding["outcome"] == outcome and share.finding["action"] != "force_delete"
+    )

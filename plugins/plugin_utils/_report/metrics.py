@@ -1,0 +1,111 @@
+"""noleak.prom. A run replaces only the series of its own hosts, kind and mode, and carries the others over."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ...module_utils._core.finding import Outcome
+
+_SUCCESS_TIME = "noleak_last_success_timestamp_seconds"
+_FREED = "noleak_accelerators_freed_total"
+_HELP = {
+    "noleak_last_run_timestamp_seconds": "When the last run ended.",
+    _SUCCESS_TIME: "When the last run without a problem ended; 0 if none has.",
+    "noleak_last_run_success": "1 if the last run had no problem.",
+    "noleak_last_run_unknown_reads": "Reads that failed in the last run.",
+    "noleak_last_run_findings": "Findings of the last run, by outcome.",
+    "noleak_last_run_rule_findings": "Listed findings of the last run, by rule and verdict.",
+    "noleak_last_run_accelerators_freed": "Devices that the last run freed.",
+    "noleak_last_run_accelerators_planned": "Devices that the last run would have freed.",
+    "noleak_last_run_wasted_accelerator_seconds": "Bounds of the device time lost to the leaks of the last run.",
+    _FREED: "Devices freed by all runs.",
+}
+_MOST_RESOURCES = 20
+_TEXT = r'(?:[^"\\]|\\[\\"n])*'
+_LINE = re.compile(
+    rf'(\w+)\{{inventory_host="({_TEXT})",run="(\w+)",check_mode="(\w+)"((?:,\w+="{_TEXT}")*)\}} (\d+)', re.ASCII
+)
+
+
+class _Series(NamedTuple):
+    name: str
+    host: str
+    run: str
+    check_mode: str
+    other_labels: str
+
+
+def render(report: Mapping[str, Any], previous: str, *, now: float, inventory: Collection[str]) -> str:
+    matches = filter(None, map(_LINE.fullmatch, previous.split("\n")))
+    before = {_Series(*match.groups()[:5]): int(match[6]) for match in matches if match[1] in _HELP}
+    mode = report["run"], str(report["check_mode"]).lower()
+    ran = {_escaped(host["host"]) for host in report["hosts"]}
+    known = {*map(_escaped, inventory)}
+
+    def stays(series: _Series) -> bool:
+        if (series.run, series.check_mode) != mode:
+            return True
+        if series.host in ran:
+            return series.name in (_SUCCESS_TIME, _FREED)
+        # A retired host would raise an alert for ever. A failed run may have had a broken inventory.
+        return series.host in known or not report["succeeded"]
+
+    samples = {series: value for series, value in before.items() if stays(series)}
+    for host in report["hosts"]:
+        own = _escaped(host["host"]), *mode
+        for name, labels, value in _gauges(host, report, int(now)):
+            samples[_Series(name, *own, labels)] = value
+        success = _Series(_SUCCESS_TIME, *own, "")
+        samples[success] = int(now) if host["succeeded"] else samples.get(success, 0)
+        counted = {series.other_labels for series in samples if series[:4] == (_FREED, *own)}
+        for labels, value in _by_resource(host["summary"]["accelerators_freed"], counted).items():
+            samples[_Series(_FREED, *own, labels)] = samples.get(_Series(_FREED, *own, labels), 0) + value
+    return "".join(_lines(samples))
+
+
+def _gauges(host: Mapping[str, Any], report: Mapping[str, Any], now: int) -> Iterator[tuple[str, str, int]]:
+    summary = host["summary"]
+    yield "noleak_last_run_timestamp_seconds", "", now
+    yield "noleak_last_run_success", "", int(host["succeeded"])
+    yield "noleak_last_run_unknown_reads", "", summary["unknown"]
+    for outcome in Outcome:
+        yield "noleak_last_run_findings", _labels(outcome=outcome.value), summary[outcome.value]
+    rules = Counter((f["rule"], f["verdict"]) for f in report["findings"] if f["host"] == host["host"])
+    for (rule, verdict), count in rules.items():
+        yield "noleak_last_run_rule_findings", _labels(rule=rule, verdict=verdict), count
+    for key in ("accelerators_freed", "accelerators_planned"):
+        for labels, count in _by_resource(summary[key]).items():
+            yield f"noleak_last_run_{key}", labels, count
+    for bound, hours in summary["accelerator_hours_wasted"].items():
+        yield "noleak_last_run_wasted_accelerator_seconds", _labels(bound=bound), round(hours * 3600)
+
+
+def _by_resource(devices: Mapping[str, int], in_use: Collection[str] = ()) -> Counter[str]:
+    """Resource names come from the cluster, so their number needs a bound."""
+    named, counts = set(in_use), Counter[str]()
+    for resource, count in Counter(devices).most_common():
+        labels = _labels(resource=resource)
+        if len(named) < _MOST_RESOURCES:
+            named.add(labels)
+        counts[labels if labels in named else _labels(resource="other")] += count
+    return counts
+
+
+def _lines(samples: Mapping[_Series, int]) -> Iterator[str]:
+    for name, description in _HELP.items():
+        if family := sorted(series for series in samples if series.name == name):
+            yield f"# HELP {name} {description}\n# TYPE {name} {'counter' if name == _FREED else 'gauge'}\n"
+        for series in family:
+            labels = f'inventory_host="{series.host}",run="{series.run}",check_mode="{series.check_mode}"'
+            yield f"{name}{{{labels}{series.other_labels}}} {samples[series]}\n"
+
+
+def _labels(**labels: str) -> str:
+    return "".join(f',{name}="{_escaped(value)}"' for name, value in labels.items())
+
+
+def _escaped(value: str) -> str:
+    return value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "?")
