@@ -1,0 +1,39 @@
+---
+name: Test
+
+"on":
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  lab:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    # The Slurm lab needs Debian, and the right to make namespaces.
+    container:
+      image: python:3.11-bookworm
+      options: --privileged --init
+    env:
+      # The lab's real kubelets are untested on cgroup v2. The kind job has real ones.
+      NOLEAK_KUBELETS: stand-in
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install --yes --no-install-recommends iproute2 systemd
+      - run: make lint
+      - run: make test
+
+  kind:
+    # Its image has Docker, kind and kubectl.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make setup
+      - run: PATH="$PWD/.venv/bin:$PATH" molecule test --scenario-name kind

@@ -1,0 +1,4 @@
+---
+# The rest is in ../config.yml.
+scenario:
+  name: default
