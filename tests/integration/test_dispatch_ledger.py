@@ -59,6 +59,7 @@ def test_a_step_that_fails_keeps_the_record_and_stops_no_other(head, jenkins):
 
     assert head.sweep(jenkins=jenkins.options()).failed
     assert [name for name, path in records.items() if path.exists()] == ["refused", "unreadable", "busy"]
+    assert sorted(path.name for path in head.root.iterdir()) == ["busy", "unreadable"]
     assert sorted(jenkins.agents) == ["slurm-busy", "slurm-refused", "slurm-unreadable"]
 
     jenkins.faults = {}
@@ -66,7 +67,7 @@ def test_a_step_that_fails_keeps_the_record_and_stops_no_other(head, jenkins):
     assert by_id(result) == {
         "refused.json": RELEASED,
         "unreadable.json": RELEASED,
-        "busy.json": ("dispatch_left", "kept"),
+        "busy.json": HELD,
     }
 
 
@@ -230,3 +231,25 @@ def test_the_role_installs_the_folder_and_the_wrapper_and_writes_a_record(head, 
         check=True,
     )
     assert len(list(ledger.iterdir())) == 2
+
+
+def test_a_workspace_in_use_stays_however_its_path_is_spelt(head):
+    (link := head.folder / "scratch").symlink_to(head.root)
+    workspaces = {name: head.workspace(name) for name in ("by-link", "by-output", "by-record", "by-damaged")}
+    for name, workspace in workspaces.items():
+        head.record(name, DEAD, workspace)
+    head.submit(None, f"--chdir={link}//by-link")
+    head.submit(None, f"--output={workspaces['by-output']}/log")
+    head.record("live", LIVE, link / "by-record")
+    head.record("later-format", LIVE, workspaces["by-damaged"], format=2)
+
+    assert not head.sweep()["changed"]
+    assert all((workspace / "read-only/checkpoint").exists() for workspace in workspaces.values())
+
+
+def test_the_wrapper_keeps_the_comment_of_a_script_from_standard_input(head):
+    script = '#!/bin/sh\n#SBATCH --comment="lr = 0.1 noleak-keep"\nsleep 600\n'
+
+    job = wrap(head, "jenkins:my job/1", "--parsable", "/dev/stdin", stdin=script).stdout.strip()
+
+    assert comment_of(head, job).startswith("lr = 0.1 noleak-keep noleak-owner=jenkins:my%20job/1 ")

@@ -111,7 +111,10 @@ def test_other_users_text_affects_no_other_job(head, other_user):
     forged = f'x"}},{{"job_id":{victim},"comment":"noleak-owner={DEAD}"\n{victim} RUNNING \x1b[2J\udcff\udce2'
     hostile = [
         head.submit(None, f"--job-name={forged}", words="{{ 1/0 }}\n\udcff", user=other_user),
-        *(head.submit(mark, user=other_user) for mark in ("pod:./a/b/c", "run:other/1", "run:ci/${ID}", "heartbeat:/")),
+        *(
+            head.submit(mark, user=other_user)
+            for mark in ("pod:./a/b/c", "run:other/1", "run:ci/live,", "run:ci/${ID}", "heartbeat:/")
+        ),
     ]
 
     result = head.sweep()
@@ -165,6 +168,7 @@ def test_a_failed_read_a_cap_or_another_partition_stops_the_cancel(head):
     assert "max_owners is 1" in head.sweep(max_owners=1)["msg"]
     assert "no partition 'mian'" in head.sweep(partitions=["mian"])["msg"]
     assert "as a failed look-up would" in head.sweep(live_runs={"ci": []})["msg"]
+    assert "give each id its own item" in head.sweep(live_runs={"ci": ["0,1"]})["msg"]
 
     assert [head.states(job) for job in jobs] == [["RUNNING"]] * 2
 

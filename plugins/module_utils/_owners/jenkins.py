@@ -87,21 +87,23 @@ class Jenkins:
     def may_delete(self, agent: str) -> bool:
         return self._pattern is not None and fnmatchcase(agent, self._pattern)
 
-    def has_agent(self, agent: str) -> bool:
-        return self._agent(agent) is not None
+    def is_idle(self, agent: str) -> bool | None:
+        """None if there is no such agent."""
+        found = self._agent(agent)
+        return None if found is None else found.get("offline") is True or found.get("idle") is True
 
     def delete_agent(self, agent: str) -> None:
-        found = self._agent(agent)
-        if found is None:
+        is_idle = self.is_idle(agent)
+        if is_idle is None:
             return
-        if found.get("offline") is not True and found.get("idle") is not True:
+        if not is_idle:
             raise Spared(f"the Jenkins agent {agent} is online and running a build")
         issued = self._get("/crumbIssuer", "crumb,crumbRequestField")
         crumb = {issued.body["crumbRequestField"]: issued.body["crumb"]} if "crumb" in issued.body else {}
         reply = self._send("POST", f"/computer/{quote(agent, safe='')}/doDelete", crumb)
         if reply.status >= 400 and reply.status != 404:
             raise ActionFailed(f"Jenkins answered {reply.status} to deleting the agent {agent}; grant Agent/Delete")
-        if self.has_agent(agent):
+        if self._agent(agent) is not None:
             raise ActionFailed(f"the Jenkins agent {agent} is still there after its deletion")
 
     def _agent(self, agent: str) -> dict[str, Any] | None:

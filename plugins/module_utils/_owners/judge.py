@@ -15,7 +15,7 @@ from .._core.text import counted, printable, quoted, some
 from .._core.times import format_duration, parse_duration
 from .fate import ALIVE, ENDED, STATES, UNKNOWN, UNRESOLVABLE, Fate
 from .jenkins import Jenkins
-from .reference import Heartbeat, JenkinsBuild, Owner, PodOwner, Run, required_owner
+from .reference import RUN_ID, Heartbeat, JenkinsBuild, Owner, PodOwner, Run, required_owner
 
 _STAT_LIMIT = 5
 _AT_ONCE = 8
@@ -85,9 +85,11 @@ def unknowns(fates: Iterable[tuple[Owner, Fate]]) -> list[Unknown]:
 
 def _live_runs(given: Mapping[str, Any]) -> dict[str, frozenset[str]]:
     for system, ids in given.items():
-        if not isinstance(ids, list) or not all(type(each) in (str, int) and str(each).strip() for each in ids):
+        if not isinstance(ids, list) or not all(
+            type(each) in (str, int) and RUN_ID.fullmatch(str(each).strip()) for each in ids
+        ):
             raise InputError(
-                f"live_runs has {quoted(system)} with something other than a list of ids; give such a list."
+                f"live_runs has {quoted(system)} with something other than a list of ids; give each id its own item."
             )
         if not ids:
             raise InputError(

@@ -16,7 +16,9 @@ _POD = re.compile(
 )
 _HEARTBEAT = re.compile(r"heartbeat:(/\S+)")
 _JENKINS = re.compile(r"jenkins:([^/]+(?:/[^/]+)*)/([1-9][0-9]{0,9})")
-_RUN = re.compile(r"run:([^/\s]+)/(\S+)")
+# A mark ends only at white space, so punctuation after it must not pass for part of an id.
+RUN_ID = re.compile(r"[A-Za-z0-9_.:+@=/~-]*[A-Za-z0-9]")
+_RUN = re.compile(rf"run:([^/\s]+)/({RUN_ID.pattern})")
 # What a template leaves when its variable is not filled in.
 _UNEXPANDED = re.compile(r"[${}]|/(?:None|null|undefined)$")
 _LONGEST = 1024
@@ -48,7 +50,7 @@ class JenkinsBuild:
     number: int
 
     def __str__(self) -> str:
-        return f"jenkins:{self.job}/{self.number}"
+        return f"jenkins:{self.job.replace(' ', '%20')}/{self.number}"
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def parse_owner(text: str) -> Owner | Unresolvable:
         if match := _HEARTBEAT.fullmatch(reference):
             return Heartbeat(match[1])
         if (match := _JENKINS.fullmatch(reference)) and {".", ".."}.isdisjoint(match[1].split("/")):
-            return JenkinsBuild(match[1], int(match[2]))
+            return JenkinsBuild(match[1].replace("%20", " "), int(match[2]))
         if match := _RUN.fullmatch(reference):
             return Run(match[1], match[2])
     return Unresolvable(f"{quoted(reference)} is not of the form {FORMS}")

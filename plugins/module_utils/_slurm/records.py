@@ -11,7 +11,7 @@ from .commands import Json, Slurm, SlurmError
 
 T = TypeVar("T")
 
-KEEP_WORD = "noleak-keep"
+_PATH_FIELDS = ("current_working_directory", "command", "standard_output", "standard_error")
 _UNSET = 0xFFFFFFFE
 _GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:([0-9]+)")
 _TRES = re.compile(r"(?:^|,)gres[/:]gpu=([0-9]+)")
@@ -77,7 +77,8 @@ class Job(NamedTuple):
     # The tasks that are still pending in this record, such as 3-9; else the one task that it runs, if any.
     array_tasks: str
     het_id: int
-    folder: str
+    # Its working folder, script and output files.
+    paths: tuple[str, ...]
 
     @property
     def has_left(self) -> bool:
@@ -152,7 +153,7 @@ def parse_job(record: Json) -> Job:
         array_id,
         _text(record.get("array_task_string")) or (str(task) if array_id and task is not None else ""),
         _number(record.get("het_job_id")) or 0,
-        _text(record.get("current_working_directory")),
+        tuple(path for field in _PATH_FIELDS if (path := _text(record.get(field))).startswith("/")),
     )
 
 

@@ -16,7 +16,7 @@ argument_specs:
         description: The name of the Jenkins agent that was made for this attempt.
       slurm_dispatch_job_id:
         type: raw
-        description: A job of this user that was submitted without RV(comment).
+        description: A job of this user that was submitted without C(comment).
       slurm_dispatch_ledger_dir:
         type: raw
         description: The folder of the dispatch ledger; by default C(/var/lib/noleak/ledger), if that

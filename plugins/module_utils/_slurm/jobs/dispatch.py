@@ -25,8 +25,6 @@ class Dispatch:
         self._is_named = options["attempt"] is not None
         if self._is_named and not options["attempt"].strip():
             raise InputError("attempt is blank; name the attempt or leave the option out.")
-        if " " in str(self._owner):
-            raise InputError("owner has a space, which a job's comment cannot hold; use run: or heartbeat: instead.")
         # Without a name, attempts are told apart by what they hold.
         self._attempt = options["attempt"] or _digest(self._job_id, self._workspaces, self._agent)
         self.id = _digest(os.geteuid(), str(self._owner), self._attempt)

@@ -41,6 +41,8 @@ class Damaged(NamedTuple):
     file_name: str
     fault: str
     written: float | None = None
+    # As far as it could be read: it may still name what a live attempt uses.
+    text: str = ""
 
 
 def encode(
@@ -125,7 +127,7 @@ class Ledger:
 
     def read_one(self, file_name: str) -> Record | Damaged | None:
         """None if it is gone or, to anyone but root, another user's."""
-        path, found = os.path.join(self.folder, file_name), None
+        path, found, content = os.path.join(self.folder, file_name), None, b""
         try:
             found = os.lstat(path)
             if os.geteuid() not in (0, found.st_uid):
@@ -134,15 +136,18 @@ class Ledger:
                 raise ValueError("it is not a plain file with a record's name")
             with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 found = os.fstat(file.fileno())
+                content = file.read(LARGEST_RECORD + 1)
                 # A hard link, or a file that others can write, would speak for a user who never said it.
-                if found.st_nlink != 1 or found.st_mode & (stat.S_IWOTH | stat.S_IWGRP):
-                    raise ValueError("it has another name too, or others can write it")
-                return decode(file.read(LARGEST_RECORD + 1), file_name[: -len(".json")], found.st_uid, found.st_mtime)
+                if found.st_nlink != 1:
+                    raise ValueError("it is a hard link; remove its other names")
+                if found.st_mode & (stat.S_IWOTH | stat.S_IWGRP):
+                    raise ValueError("others can write it; give it the mode 600")
+                return decode(content, file_name[: -len(".json")], found.st_uid, found.st_mtime)
         except FileNotFoundError:
             return None
         except (OSError, ValueError) as error:
             fault = f"it cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
-            return Damaged(file_name, fault, found.st_mtime if found else None)
+            return Damaged(file_name, fault, found.st_mtime if found else None, content.decode(errors="replace"))
 
     def write(self, record_id: str, content: bytes) -> None:
         try:

@@ -43,23 +43,21 @@ def record_unusable(cluster: Snapshot) -> Iterator[Finding]:
 
 def _release(cluster: Snapshot, record: Record, busy: list[Record], facts: dict[str, Any]) -> Finding:
     own_jobs = cluster.attribution.jobs_of.get(record.id, [])
+
+    def real(path: str) -> str:
+        return cluster.real_paths.get(path, path)
+
     removable, staying = [], []
     for name in (*record.workspaces, *filter(None, [record.agent])):
         state = cluster.leftovers.get((record.id, name), "was not looked at")
-        sharers = [
-            other for other in busy if name == other.agent or any(overlap(name, path) for path in other.workspaces)
-        ]
-        if state is False or any(
-            other.uid == record.uid and name in (*other.workspaces, other.agent) for other in sharers
-        ):
+        sharers = [o for o in busy if name == o.agent or any(overlap(real(name), real(path)) for path in o.workspaces)]
+        if state is False or any(o.uid == record.uid and name in (*o.workspaces, o.agent) for o in sharers):
             # Gone, or left to the other attempt's record.
             continue
-        if state is True and sharers:
-            state = "is also named by a live attempt"
-        if state is True and any(
-            f"{job.folder}/".startswith(f"{name}/") for job in cluster.jobs or () if job not in own_jobs
-        ):
-            state = "is the working folder of another job"
+        if state is True and (sharers or any(name in damaged.text for damaged in cluster.damaged)):
+            state = "is also named by an attempt that may be live"
+        if state is True and cluster.jobs_working_in(real(name)) - {job.id for job in own_jobs}:
+            state = "is used by another job"
         if state is True:
             removable.append(name)
         else:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..._core.finding import Finding, Outcome, Unknown
-from ..._core.marks import keep_protection
 from ..._core.system import Fleet, Protection
 from ..._owners.fate import KEPT, UNKNOWN, Fate
 from ..._owners.reference import Owner
-from ..records import KEEP_WORD, Job
+from ..marks import kept_by
+from ..records import Job
 from .actions import Cancel, Release
 from .ledger import Damaged, Record
-from .work import Attribution, Work, family_of, group, is_held_by_a_person, keep_marks
+from .work import Attribution, Work, family_of, group, is_held_by_a_person
 
 
 @dataclass
@@ -30,6 +30,8 @@ class Snapshot:
     fates: Mapping[Owner, Fate] = field(default_factory=dict)
     # For the workspaces and agents of ended records, by record and name: whether it exists, or why it is off limits.
     leftovers: dict[tuple[str, str], bool | str] = field(default_factory=dict)
+    # Where each path that a job or a record names really leads.
+    real_paths: dict[str, str] = field(default_factory=dict)
     unknown: list[Unknown] = field(default_factory=list)
 
     @cached_property
@@ -47,6 +49,17 @@ class Snapshot:
         family = self._families.get((family_of(first), first.uid), ())
         return [job for job in family if job.submitted in times and (is_whole or job.id in ids)]
 
+    def jobs_working_in(self, folder: str) -> set[int]:
+        return {job for path, jobs in self._jobs_by_path.items() if f"{path}/".startswith(f"{folder}/") for job in jobs}
+
+    @cached_property
+    def _jobs_by_path(self) -> dict[str, list[int]]:
+        index: dict[str, list[int]] = {}
+        for job in self.jobs or ():
+            for path in job.paths:
+                index.setdefault(self.real_paths.get(path, path), []).append(job.id)
+        return index
+
     def fleet(self) -> Fleet:
         jobs = [job for job in self.jobs or () if self._is_in_partitions(job)]
         return Fleet(
@@ -61,9 +74,8 @@ class Snapshot:
     def protection(self, finding: Finding) -> Protection | None:
         for witness in finding.witnesses:
             if isinstance(witness, Job):
-                for mark in keep_marks(witness):
-                    if kept := keep_protection(mark, f"{KEEP_WORD} on job {witness.id}", self.now):
-                        return kept
+                if kept := kept_by(witness.comment, f"job {witness.id}", self.now):
+                    return kept
                 if is_held_by_a_person(witness):
                     return Protection(Outcome.KEPT, "a person holds it")
             elif self.fates[witness].state == KEPT:

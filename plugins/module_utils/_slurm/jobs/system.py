@@ -25,6 +25,7 @@ from .snapshot import Snapshot
 from .workspaces import Refused, Workspaces
 
 _JOBS_IN_A_CALL = 1000
+_LOOK_STAYS_FRESH = 1.0
 
 
 def read_queue(slurm: Slurm, ledger: Ledger, snapshot: Snapshot) -> Snapshot:
@@ -68,6 +69,13 @@ class Jobs:
         for record in snapshot.records:
             if snapshot.fates[record.owner].state == ENDED:
                 self._look_at_leftovers(record, snapshot)
+        if any(state is True and name.startswith("/") for (_, name), state in snapshot.leftovers.items()):
+            named = {
+                path
+                for each in (*(job.paths for job in snapshot.jobs or ()), *(r.workspaces for r in snapshot.records))
+                for path in each
+            }
+            snapshot.real_paths = self._workspaces.real_paths(named)
         snapshot.now = time.time()
         return snapshot
 
@@ -136,11 +144,15 @@ class Jobs:
         jenkins, agent = self._judge.jenkins, record.agent
         if agent and jenkins and jenkins.may_delete(agent):
             failures: list[Unknown] = []
-            exists = read_or_note(
-                failures, "Jenkins' agents", "the records that name one", lambda: jenkins.has_agent(agent)
+            is_idle = read_or_note(
+                failures, "Jenkins' agents", "the records that name one", lambda: jenkins.is_idle(agent)
             )
             snapshot.unknown += [failure for failure in failures if failure not in snapshot.unknown]
-            snapshot.leftovers[record.id, agent] = "could not be read" if exists is None else exists
+            snapshot.leftovers[record.id, agent] = is_idle is not None
+            if failures or is_idle is False:
+                # A build on the agent works in these folders.
+                for name in (*record.workspaces, agent):
+                    snapshot.leftovers[record.id, name] = "may be in use by a build on its agent"
         elif agent:
             snapshot.leftovers[record.id, agent] = "does not match jenkins.agent_pattern"
 
@@ -148,7 +160,11 @@ class Jobs:
         record = release.record
         if not self._ledger.check_unchanged(record):
             return False
+        started = time.time()
         for path in release.workspaces:
+            # A retry may have moved into the next folder while a large one was removed.
+            if time.time() - started > _LOOK_STAYS_FRESH:
+                raise TryAgain("its workspaces are being removed", throttled=True, maybe_applied=True)
             announce(f"removing {path}")
             self._workspaces.remove(path, record.uid)
         if release.agent:

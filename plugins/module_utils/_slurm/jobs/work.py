@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..._owners.reference import Owner, Unresolvable, parse_owner
-from ..records import KEEP_WORD, Job
+from ..records import Job
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
-_KEEP = re.compile(rf"{KEEP_WORD}(?:=(\S*))?")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
 
 
@@ -33,10 +32,6 @@ def launch_failed(job: Job) -> bool:
 
 def is_held_by_a_person(job: Job) -> bool:
     return "PENDING" in job.state and job.reason in ("JobHeldUser", "JobHeldAdmin") and not launch_failed(job)
-
-
-def keep_marks(job: Job) -> list[str]:
-    return [value or "true" for value in _KEEP.findall(job.comment)]
 
 
 def family_of(job: Job) -> int:

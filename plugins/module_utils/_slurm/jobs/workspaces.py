@@ -7,7 +7,7 @@ import errno
 import os
 import pwd
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError
@@ -57,6 +57,19 @@ class Workspaces:
             raise Refused(
                 "leads through a symlink or a file" if is_link else f"cannot be read ({error.strerror or 'no answer'})"
             ) from None
+
+    def real_paths(self, paths: Iterable[str]) -> dict[str, str]:
+        """Those that a hung file system keeps from being resolved stay as they are written."""
+        resolved = {path: os.path.normpath("/" + path.lstrip("/")) for path in paths}
+
+        def resolve() -> None:
+            for path in list(resolved):
+                with contextlib.suppress(OSError, ValueError):
+                    resolved[path] = os.path.realpath(path)
+
+        with contextlib.suppress(TimeoutError):
+            self._deadline.start(resolve).result(_INSPECTION_LIMIT)
+        return dict(resolved)
 
     def remove(self, path: str, uid: int) -> None:
         try:

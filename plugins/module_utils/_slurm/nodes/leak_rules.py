@@ -84,9 +84,9 @@ def address_reset(node: Node, evidence: str, **facts: Any) -> Finding:
 
 def _termination(cluster: Snapshot, instance: Instance, partition: str, **facts: Any) -> Finding:
     subject = Subject("Instance", partition, instance.id, instance.id)
-    if cluster.unidentified:
-        nameless = some(node.name for node in cluster.unidentified)
-        detail = f"it could be that of {nameless}; give live nodes an IP address or InstanceId"
+    if cluster.possible_users:
+        unmatched = some(dict.fromkeys(node.name for node in cluster.possible_users))
+        detail = f"it could be that of {unmatched}; give live nodes their instance's IP address or InstanceId"
         return Finding.suspect(subject, None, **facts, detail=detail)
     return Finding.leak(subject, Terminate(), **facts, stops=frozenset([instance.id]))
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import socket
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ..._core.errors import InputError
 from ..._core.finding import Unknown
@@ -15,10 +17,11 @@ from ..partitions import nodes_in_partitions, refuse_unknown_partitions
 from ..records import Node, read_jobs, read_nodes
 from .head_node import head_node_names, is_head_node
 from .instances import InstanceSource
-from .leak_rules import unbacked_candidates
 from .settings import Settings
 from .snapshot import Snapshot
 
+_LOOKUPS_AT_ONCE = 16
+_LOOKUP_LIMIT = 5
 _SHOW_CLOUD_NODES = "add cloud to PrivateData in slurm.conf and run: scontrol reconfigure"
 
 
@@ -58,21 +61,31 @@ class Observer:
             return snapshot
         snapshot.nodes, snapshot.nodes_read_at = {node.name: node for node in nodes}, time.monotonic()
         self._look_for_hidden_nodes(snapshot)
-        if self._settings.state != "clean" or unbacked_candidates(snapshot) or any(map(_depends_on_jobs, nodes)):
+        # On a copy, since a snapshot remembers what it has worked out.
+        if replace(snapshot).unused_instances:
+            hosts = list({node.address for node in snapshot.known_by_name})
+            snapshot.resolved = dict(zip(hosts, self._slurm.deadline.map(self._addresses_of, hosts, _LOOKUPS_AT_ONCE)))
+        if self._settings.state != "clean" or snapshot.without_instance or any(map(_depends_on_jobs, nodes)):
             snapshot.jobs = read_or_note(
                 snapshot.unknown, "the jobs", "all that needs a node to be idle", lambda: read_jobs(self._slurm)
             )
         if source:
             names = head_node_names(snapshot.config)
             snapshot.head_nodes = frozenset(each.id for each in snapshot.instances or () if is_head_node(each, names))
-            if addresses := [
-                each for n in unbacked_candidates(snapshot) for each in (n.address, n.instance_id) if each
-            ]:
+            unmatched = (node for node in snapshot.without_instance if not node.is_booting)
+            if addresses := [each for n in unmatched for each in (n.address, n.instance_id) if each and each != n.name]:
                 snapshot.backed_elsewhere = read_or_note(
                     snapshot.unknown, "other instances", "unbacked_node", lambda: source.backs(addresses)
                 )
         snapshot.now = time.time()
         return snapshot
+
+    def _addresses_of(self, name: str) -> frozenset[str]:
+        try:
+            found = self._slurm.deadline.start(lambda: socket.getaddrinfo(name, None)).result(_LOOKUP_LIMIT)
+        except (OSError, UnicodeError):
+            return frozenset()
+        return frozenset(str(entry[4][0]) for entry in found)
 
     def _look_for_hidden_nodes(self, snapshot: Snapshot) -> None:
         config = snapshot.config

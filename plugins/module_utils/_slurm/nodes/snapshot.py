@@ -13,7 +13,8 @@ from ..._core.finding import Finding, Outcome, Subject, Unknown
 from ..._core.marks import keep_protection
 from ..._core.system import Fleet, Protection
 from ..hostlist import expand
-from ..records import KEEP_WORD, Job, Node
+from ..marks import kept_by
+from ..records import Job, Node
 from .actions import PowerDown, ResetAddress, Terminate
 from .head_node import as_ip_address
 from .instances import Instance, aliases_of
@@ -52,6 +53,8 @@ class Snapshot:
     instances: Sequence[Instance] | None = None
     backed_elsewhere: set[str] | None = None
     head_nodes: frozenset[str] = frozenset()
+    # The addresses behind the names of `known_by_name`.
+    resolved: Mapping[str, frozenset[str]] = field(default_factory=dict)
     hides_nodes: bool = False
     unknown: list[Unknown] = field(default_factory=list)
 
@@ -73,9 +76,8 @@ class Snapshot:
         return "DRAIN" in node.state and "POWER_DOWN" not in node.state
 
     def instances_of(self, node: Node) -> list[Instance]:
-        return list(
-            {each.id: each for name in names_of(node) for each in self._instances_by_alias.get(name, ())}.values()
-        )
+        names = names_of(node) | self.resolved.get(node.address, frozenset())
+        return list({each.id: each for name in names for each in self._instances_by_alias.get(name, ())}.values())
 
     @cached_property
     def nodes_that_left(self) -> dict[str, list[Node]]:
@@ -110,6 +112,24 @@ class Snapshot:
             n for n in self.without_instance if not n.is_booting and not n.instance_id and not as_ip_address(n.address)
         ]
 
+    @property
+    def known_by_name(self) -> list[Node]:
+        """The nodes that are always on and have no IP address in Slurm. They may be instances too."""
+        fixed = (node for node in self.nodes.values() if not node.is_cloud and "FUTURE" not in node.state)
+        return [node for node in fixed if not as_ip_address(node.address) and not self.instances_of(node)]
+
+    @cached_property
+    def possible_users(self) -> list[Node]:
+        """The live nodes whose machine cannot be told, so that an instance that seems unused could be it."""
+        # If jobs run and no live node matches any instance, the instances are listed by other addresses.
+        some_match = any(self.instances_of(node) for node in self.nodes.values() if node.is_cloud and not node.is_off)
+        working = [] if some_match else [n for n in self.without_instance if not n.is_booting and self.is_busy(n)]
+        return [
+            *self.unidentified,
+            *(node for node in self.known_by_name if not self.resolved.get(node.address)),
+            *(node for node in working if names_of(node).isdisjoint(self.backed_elsewhere or ())),
+        ]
+
     def fleet(self) -> Fleet:
         live = [node for node in self.nodes.values() if node.is_cloud and not node.is_off]
         return Fleet("instances", max(len(self.instances or ()), len(live)), sum(node.gpus for node in live))
@@ -119,8 +139,8 @@ class Snapshot:
 
     def protection(self, finding: Finding) -> Protection | None:
         for node in (self.nodes[name] for name in finding.witnesses):
-            if KEEP_WORD in (*node.comment.split(), *node.reason.split()):
-                return Protection(Outcome.KEPT, f"{KEEP_WORD} on node {node.name}")
+            if kept := kept_by(f"{node.comment} {node.reason}", f"node {node.name}", self.now):
+                return kept
         if isinstance(finding.action, Terminate):
             return self._protection_of(self.unused_instances[finding.subject.id], finding)
         if isinstance(finding.action, PowerDown) and not self.settings.clear_drain:

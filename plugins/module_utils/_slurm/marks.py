@@ -1,0 +1,17 @@
+"""The keep mark in a job's or a node's free text."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.marks import keep_protection
+from .._core.system import Protection
+
+_KEEP_WORD = "noleak-keep"
+# Whatever stands around the word, it keeps.
+_KEEP = re.compile(rf"{_KEEP_WORD}(?:=(\S*))?")
+
+
+def kept_by(text: str, holder: str, now: float) -> Protection | None:
+    marks = (keep_protection(value or "true", f"{_KEEP_WORD} on {holder}", now) for value in _KEEP.findall(text))
+    return next(filter(None, marks), None)
