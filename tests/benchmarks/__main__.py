@@ -21,7 +21,8 @@ def parse_arguments() -> list[argparse.Namespace]:
         own.add_argument("--runs", type=at_least(1), default=3, help="timed runs of each command (default: 3)")
         comparison.add_arguments(own)
     options = parser.parse_args()
-    return [options] if options.name else [parser.parse_args([name]) for name in COMPARISONS]
+    usual = [name for name, comparison in COMPARISONS.items() if not hasattr(comparison, "ONLY_BY_NAME")]
+    return [options] if options.name else [parser.parse_args([name]) for name in usual]
 
 
 def main() -> int:

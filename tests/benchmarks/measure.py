@@ -1,7 +1,9 @@
 """Runs commands in turn, checks the answer of each run, and collects times and peak memory."""
 
+import json
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -10,7 +12,7 @@ from typing import TypeVar
 
 from benchmarks import memory
 from lab import linux
-from support.running import ROOT
+from support.running import MODULES, ROOT
 
 T = TypeVar("T")
 
@@ -29,6 +31,19 @@ class Contender:
     stdin: str = ""
     # For work that changes the cluster: restores it before each run, off the clock.
     prepare: Callable[[], object] = lambda: None
+
+
+def module_contender(
+    name: str,
+    options: dict[str, object],
+    env: dict[str, str],
+    fault_in: Callable[[str], str | None],
+    prepare: Callable[[], object] = lambda: None,
+) -> Contender:
+    """A module as a process of its own, without Ansible around it."""
+    command = [sys.executable, "-m", f"{MODULES}.{name}"]
+    env = {**env, "PYTHONPATH": str(ROOT / "collections")}
+    return Contender(f"{name} alone", command, env, fault_in, json.dumps({"ANSIBLE_MODULE_ARGS": options}), prepare)
 
 
 @dataclass

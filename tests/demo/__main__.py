@@ -7,6 +7,7 @@ import sys
 from demo.fleet import Fleet
 from demo.show import heading, show
 from lab.errors import LabError
+from lab.jenkins import JenkinsLab
 from lab.kube import KubeLab
 from lab.slurm import SlurmLab
 
@@ -19,10 +20,10 @@ def main() -> int:
     sys.stdout.reconfigure(line_buffering=True)
     heading("Starting two clusters (the first run downloads Kubernetes and Slurm)")
     try:
-        with KubeLab(kubelets=options.kubelets) as lab, SlurmLab() as slurm:
+        with KubeLab(kubelets=options.kubelets) as lab, SlurmLab() as slurm, JenkinsLab() as jenkins:
             print(f"{lab.server}: {len(lab.nodes)} nodes with {lab.kubelets} kubelets and {lab.gpus} fake GPUs each.")
             print(f"Slurm {slurm.version}: {len(slurm.nodes)} nodes with fake GPUs, and cloud nodes.")
-            faults = show(Fleet(lab, slurm))
+            faults = show(Fleet(lab, slurm, jenkins))
     except (LabError, TimeoutError) as error:
         faults = [str(error)]
     except KeyboardInterrupt:

@@ -7,14 +7,20 @@ from pathlib import Path
 
 from demo.cluster import fingerprint, gpus_held
 from demo.nodes import slurm_fingerprint, slurm_gpus_held
+from lab.jenkins import JenkinsLab
 from lab.kube import KubeLab
 from lab.slurm import SlurmLab
+from support.dispatching import HeadNode
 
 
 @dataclass
 class Fleet:
     kube: KubeLab
     slurm: SlurmLab
+    jenkins: JenkinsLab
+
+    def __post_init__(self) -> None:
+        self.head = HeadNode(self.slurm, "ci")
 
     def write_inventory(self) -> Path:
         head_node = {
@@ -22,6 +28,9 @@ class Fleet:
             "ansible_python_interpreter": sys.executable,
             "noleak_slurm_bin_dir": str(self.slurm.bin),
             "noleak_slurm_conf": str(self.slurm.conf),
+            "noleak_ledger_dir": str(self.head.ledger),
+            "noleak_workspace_roots": [str(self.head.root)],
+            "noleak_jenkins": self.jenkins.options(),
         }
         groups = {
             "kubernetes_clusters": {"hosts": {"kube": {"noleak_kubeconfig": str(self.kube.kubeconfig)}}},

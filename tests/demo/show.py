@@ -7,7 +7,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from demo.fleet import Fleet
-from demo.stories import KUBE_STORIES, SLURM_STORIES
+from demo.stories import FLEET_STORIES, KUBE_STORIES, SLURM_STORIES
 from demo.story import Story
 from lab import linux
 from support.running import ROOT, playbook_command, playbook_env
@@ -39,9 +39,10 @@ def show(fleet: Fleet) -> list[str]:
 
 
 def plant(fleet: Fleet) -> list[Story]:
-    with ThreadPoolExecutor(len(KUBE_STORIES) + len(SLURM_STORIES)) as pool:
+    with ThreadPoolExecutor(len(KUBE_STORIES) + len(SLURM_STORIES) + len(FLEET_STORIES)) as pool:
         planting = [pool.submit(module.plant, fleet.kube) for module in KUBE_STORIES]
         planting += [pool.submit(module.plant, fleet.slurm) for module in SLURM_STORIES]
+        planting += [pool.submit(module.plant, fleet) for module in FLEET_STORIES]
     stories = [each.result() for each in planting]
     for story in stories:
         print(f"- {story.title}")

@@ -11,7 +11,7 @@ from lab.kube import KubeLab
 from lab.proxy import FaultProxy
 from lab.wait import until
 from support import custom_kinds
-from support.custom_kinds import create, set_status
+from support.custom_kinds import allocated_claim, create, set_status
 from support.scene import KEEP, Scene, in_seconds
 
 GPU = objects.GPU
@@ -366,18 +366,6 @@ def test_placeholders_go_when_their_application_has_ended_and_they_have_timed_ou
     assert scene.sweep().outcomes == dict.fromkeys(["of-ended", "older-form"], ("placeholder_left", "done"))
 
 
-def claim(scene, name, *consumers, devices=2, **metadata):
-    spec = {"devices": {"requests": [{"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com"}}]}}
-    created = create(scene, ("resource.k8s.io/v1", "ResourceClaim", "", {}), name, spec, **metadata)
-    results = [
-        {"request": "gpus", "driver": "gpu.nvidia.com", "pool": "gpu-1", "device": f"gpu-{n}"} for n in range(devices)
-    ]
-    reserved = [
-        {"resource": "pods", "name": pod["metadata"]["name"], "uid": pod["metadata"]["uid"]} for pod in consumers
-    ]
-    return scene.api.set_status(created, {"allocation": {"devices": {"results": results}}, "reservedFor": reserved})
-
-
 def pod_with_claim(scene, name, claim_name, limits=None, **options):
     pod = objects.pod(scene.namespace, name, **{"node": "gpu-1", "grace": 0, **options})
     pod["spec"]["resourceClaims"] = [{"name": "gpus", "resourceClaimName": claim_name}]
@@ -387,9 +375,13 @@ def pod_with_claim(scene, name, claim_name, limits=None, **options):
 
 def test_claims_are_deallocated_when_all_their_consumers_are_gone(scene):
     gone, alive = scene.pod("gone"), scene.pod("alive")
-    leak = claim(scene, "leak", gone)
-    spared = [claim(scene, "shared", gone, alive), claim(scene, "ahead"), claim(scene, "wanted", gone)]
-    spared.append(claim(scene, "kept", gone, annotations={KEEP: "true"}))
+    leak = allocated_claim(scene, "leak", gone)
+    spared = [
+        allocated_claim(scene, "shared", gone, alive),
+        allocated_claim(scene, "ahead"),
+        allocated_claim(scene, "wanted", gone),
+    ]
+    spared.append(allocated_claim(scene, "kept", gone, annotations={KEEP: "true"}))
     pod_with_claim(scene, "next", "wanted")
     scene.api.delete(gone)
 
@@ -404,8 +396,8 @@ def test_claims_are_deallocated_when_all_their_consumers_are_gone(scene):
 def test_dra_devices_and_mig_slices_are_counted_once(scene):
     leak = pod_with_claim(scene, "leak", "own", {"nvidia.com/mig-1g.5gb": "3"}, annotations=scene.gone_owner())
     sharer = pod_with_claim(scene, "sharer", "shared", annotations=scene.gone_owner())
-    claim(scene, "own", leak, devices=4)
-    claim(scene, "shared", sharer, pod_with_claim(scene, "alive", "shared"))
+    allocated_claim(scene, "own", leak, devices=4)
+    allocated_claim(scene, "shared", sharer, pod_with_claim(scene, "alive", "shared"))
 
     result = scene.sweep()
 
@@ -416,7 +408,10 @@ def test_dra_devices_and_mig_slices_are_counted_once(scene):
 @pytest.mark.parametrize("after", [0, 1], ids=["first look", "second look"])
 def test_a_failed_read_of_the_pods_stops_every_rule_about_holders(scene, proxy, after):
     gone = scene.pod("gone")
-    holders = [create(scene, "VolcanoGroup", "group", annotations=scene.gone_owner()), claim(scene, "claim", gone)]
+    holders = [
+        create(scene, "VolcanoGroup", "group", annotations=scene.gone_owner()),
+        allocated_claim(scene, "claim", gone),
+    ]
     holders += [reserving(scene, "workload", annotations=scene.gone_owner()), placeholder(scene, "placeholder", "app")]
     scene.api.delete(gone)
     until(lambda: scene.sweep(check=True)["summary"]["planned"] == 4)

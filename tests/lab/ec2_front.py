@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
+from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import urllib3
@@ -38,6 +39,8 @@ class Rule:
     after: int = 0
     before: Callable[[Request], object] | None = None
     delay: float = 0.0
+    # Instances to leave out of a listing, as EC2 does for a while after a launch.
+    omit: tuple[str, ...] = ()
     matched: int = 0
 
     def claims(self, request: Request) -> bool:
@@ -85,7 +88,16 @@ class Ec2Front(ThreadingHTTPServer):
             return request.status, ERROR.format(escape(rule.code or "InternalError")).encode()
         reply = self._moto.request("POST", "/", body=body, headers=headers)
         request.status = reply.status
-        return reply.status, reply.data
+        return reply.status, _without(rule.omit, reply.data) if rule.omit else reply.data
+
+
+def _without(instances: tuple[str, ...], listing: bytes) -> bytes:
+    document = ElementTree.fromstring(listing)
+    for group in document.findall(".//{*}instancesSet"):
+        for item in group.findall("{*}item"):
+            if item.findtext("{*}instanceId") in instances:
+                group.remove(item)
+    return ElementTree.tostring(document)
 
 
 class _Exchange(BaseHTTPRequestHandler):

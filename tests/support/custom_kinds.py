@@ -82,6 +82,18 @@ def create(scene, kind, name, spec=None, **metadata):
     return _unpruned(scene.api.create({"apiVersion": api_version, "kind": kind_name, **definition}), definition)
 
 
+def allocated_claim(scene, name, *consumers, devices=2, **metadata):
+    spec = {"devices": {"requests": [{"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com"}}]}}
+    created = create(scene, ("resource.k8s.io/v1", "ResourceClaim", "", {}), name, spec, **metadata)
+    results = [
+        {"request": "gpus", "driver": "gpu.nvidia.com", "pool": "gpu-1", "device": f"gpu-{n}"} for n in range(devices)
+    ]
+    reserved = [
+        {"resource": "pods", "name": pod["metadata"]["name"], "uid": pod["metadata"]["uid"]} for pod in consumers
+    ]
+    return scene.api.set_status(created, {"allocation": {"devices": {"results": results}}, "reservedFor": reserved})
+
+
 def set_status(scene, obj, status):
     return _unpruned(scene.api.set_status(obj, status), {"status": status})
 

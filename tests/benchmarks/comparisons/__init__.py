@@ -1,5 +1,5 @@
 """One module a comparison, with `add_arguments(parser)` and `run(options)`. Its docstring is its help."""
 
-from benchmarks.comparisons import gang, slurm, sweep
+from benchmarks.comparisons import delete, gang, idle, jobs, scale, slurm, sweep
 
-COMPARISONS = {"sweep": sweep, "gang": gang, "slurm": slurm}
+COMPARISONS = {each.__name__.rpartition(".")[2]: each for each in (sweep, idle, delete, gang, slurm, jobs, scale)}

@@ -1,19 +1,17 @@
 """The teardown of one large gang against `kubectl delete`, each until the gang's pods are gone."""
 
 import argparse
-import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks import fleet
 from benchmarks.arguments import at_least
-from benchmarks.measure import Contender, compare
+from benchmarks.measure import Contender, compare, module_contender
 from benchmarks.report import print_figures
 from benchmarks.training_pod import training_pod
 from lab import objects, statuses
 from lab.api import THREADS
 from lab.kube import KubeLab
-from support.running import MODULES, ROOT, playbook_command, playbook_env
+from support.running import playbook_command, playbook_env
 from support.scene import Scene
 
 GANG, ROLE = "scheduling.x-k8s.io/gang-id", "noleak.cluster/role"
@@ -24,17 +22,17 @@ SHAPES = ("jobs", "pods")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pods", type=at_least(1), default=1000, help="(default: %(default)s)")
-    parser.add_argument("--members", choices=SHAPES, help="what carries the gang label (default: each in turn)")
+    parser.add_argument("--members", choices=SHAPES, default="jobs", help="what carries the gang label (default: jobs)")
 
 
 def run(options: argparse.Namespace) -> None:
-    nodes = fleet.nodes_for(options.pods)
-    for members in [options.members] if options.members else SHAPES:
-        print(f"\nA gang of {options.pods} pods, whose members are {members}")
-        with KubeLab(nodes=nodes, kubelets="none", controllers="garbage-collector-controller") as lab:
-            gang = Gang(lab, options.pods, members)
-            figures = compare([gang.playbook(), gang.module(), gang.kubectl()], options.runs)
-        print_figures(figures, {"KUBECTL": figures[-1]})
+    print(f"\nA gang of {options.pods} pods, whose members are {options.members}")
+    with KubeLab(
+        nodes=fleet.nodes_for(options.pods), kubelets="none", controllers="garbage-collector-controller"
+    ) as lab:
+        gang = Gang(lab, options.pods, options.members)
+        figures = compare([gang.playbook(), gang.module(), gang.kubectl()], options.runs)
+    print_figures(figures, {"KUBECTL": figures[-1]})
 
 
 class Gang:
@@ -55,14 +53,7 @@ class Gang:
         return Contender("cleanup.yml with noleak_gangs", command, self.env, self._fault, prepare=self._plant)
 
     def module(self) -> Contender:
-        return Contender(
-            "gang_teardown alone",
-            [sys.executable, "-m", f"{MODULES}.gang_teardown"],
-            {**self.env, "PYTHONPATH": str(ROOT / "collections")},
-            self._fault,
-            stdin=json.dumps({"ANSIBLE_MODULE_ARGS": self.named}),
-            prepare=self._plant,
-        )
+        return module_contender("gang_teardown", self.named, self.env, self._fault, self._plant)
 
     def kubectl(self) -> Contender:
         command = [self.lab.bin / "kubectl", "delete", self.members, "--namespace", self.scene.namespace]

@@ -1,15 +1,14 @@
 """The reset of stale node addresses against the bare commands that read, update and read back."""
 
 import argparse
-import json
 import re
 import sys
 
 from benchmarks.arguments import at_least
-from benchmarks.measure import Contender, compare
+from benchmarks.measure import Contender, compare, module_contender
 from benchmarks.report import print_figures, print_target
 from lab.slurm import VERSIONS, SlurmLab
-from support.running import MODULES, ROOT, playbook_env
+from support.running import ROOT, playbook_env
 
 STALE_ONE_IN = 5
 
@@ -38,14 +37,7 @@ class StaleFleet:
         self.stale = range(STALE_ONE_IN, nodes + 1, STALE_ONE_IN)
 
     def module(self) -> Contender:
-        return Contender(
-            "slurm_node_reset alone",
-            [sys.executable, "-m", f"{MODULES}.slurm_node_reset"],
-            {**self.env, "PYTHONPATH": str(ROOT / "collections")},
-            self._fault,
-            stdin=json.dumps({"ANSIBLE_MODULE_ARGS": {}}),
-            prepare=self._plant,
-        )
+        return module_contender("slurm_node_reset", {}, self.env, self._fault, self._plant)
 
     def bare(self) -> Contender:
         read = ["sinfo"] if self.lab.version == "22.05" else ["scontrol", "show", "nodes"]

@@ -1,4 +1,4 @@
-"""A whole `cleanup.yml --check` against kubectl and a bare paged read of the same pods."""
+"""A whole `cleanup.yml --check` against kubectl, kubernetes.core and a bare paged read of the same pods."""
 
 import argparse
 import json
@@ -8,13 +8,15 @@ import sys
 from benchmarks import bare_read, fleet
 from benchmarks.arguments import at_least
 from benchmarks.fleet import Leak
-from benchmarks.measure import Contender, compare, run_once
+from benchmarks.measure import Contender, compare, module_contender, run_once
 from benchmarks.report import MB, print_figures, print_target
 from lab.kube import KubeLab
-from support.running import MODULES, ROOT, playbook_command, playbook_env
+from support.packages import OLD_CLIENT, installed
+from support.running import playbook_command, playbook_env
 
 TARGET_PODS = 10_000
-MOST_OF_KUBECTL = 0.5
+MOST_OF_KUBECTL = 0.4
+ANSIBLE_BUNDLE = "ansible==12.3.0"
 MOST_MB = 150
 
 
@@ -28,11 +30,14 @@ def run(options: argparse.Namespace) -> None:
         sweep = Sweep(lab, options.pods, fleet.plant(lab, options.pods))
         run_once(sweep.playbook_with_diff())
         print(f"The playbook finds exactly the {len(sweep.leaks)} planted leaks. Mean pod: {_mean_pod_bytes(lab)} B.")
-        figures = compare([sweep.playbook(), sweep.module(), sweep.kubectl(), sweep.bare_read()], options.runs)
-    playbook, _, kubectl, bare = figures
+        contenders = [sweep.playbook(), sweep.module(), sweep.kubectl(), sweep.bare_read(), sweep.k8s_info()]
+        figures = compare(contenders, options.runs)
+    playbook, module, kubectl, bare, k8s_info = figures
     print_figures(figures, {"KUBECTL": kubectl, "BARE": bare})
     print_target("the playbook's time over kubectl's", playbook.median / kubectl.median, MOST_OF_KUBECTL)
-    print_target("its largest process", playbook.peak.largest_process / MB, MOST_MB, " MB")
+    print_target("the playbook's time over that of k8s_info", playbook.median / k8s_info.median, 1 / 8)
+    print_target("the module's time over the bare read's", module.median / bare.median, 1.3)
+    print_target("the playbook's largest process", playbook.peak.largest_process / MB, MOST_MB, " MB")
     print_target("its whole process tree", playbook.peak.whole_tree / MB, MOST_MB, " MB")
     if options.pods != TARGET_PODS:
         print(f"The targets are meant for {TARGET_PODS} pods.")
@@ -70,12 +75,25 @@ class Sweep:
             return self._difference({Leak(each["namespace"], each["name"], each["rule"]) for each in findings})
 
         arguments = {**self.options, "max_findings": self.pods, "_ansible_check_mode": True}
+        return module_contender("orphan_sweep", arguments, self.env, fault_in)
+
+    def k8s_info(self) -> Contender:
+        """What a playbook would use to read the pods without this collection."""
+        tasks = [{"kubernetes.core.k8s_info": {"kind": "Pod"}, "register": "found"}]
+        tasks.append({"debug": {"msg": "{{ found.resources | length }} pods"}})
+        playbook = self.lab.dir / "k8s_info.yml"
+        playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
+        # The client that this release of kubernetes.core was made for.
+        env = {
+            **self.env,
+            "ANSIBLE_COLLECTIONS_PATH": str(installed(ANSIBLE_BUNDLE)),
+            "PYTHONPATH": str(installed(*OLD_CLIENT)),
+        }
         return Contender(
-            "orphan_sweep alone",
-            [sys.executable, "-m", f"{MODULES}.orphan_sweep"],
-            {**self.env, "PYTHONPATH": str(ROOT / "collections")},
-            fault_in,
-            stdin=json.dumps({"ANSIBLE_MODULE_ARGS": arguments}),
+            "playbook with k8s_info",
+            playbook_command(playbook),
+            env,
+            lambda output: None if f'"{self.pods} pods"' in output else f"did not read every pod:\n{output[-2000:]}",
         )
 
     def kubectl(self) -> Contender:

@@ -8,6 +8,7 @@ from demo.stories import (
     failed_job,
     finished_ci_run,
     keep_mark,
+    killed_dispatcher,
     stale_address,
     stranded_helper,
 )
@@ -25,3 +26,5 @@ KUBE_STORIES = [
 ]
 # These get the SlurmLab.
 SLURM_STORIES = [stale_address]
+# These get the whole Fleet.
+FLEET_STORIES = [killed_dispatcher]

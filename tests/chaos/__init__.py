@@ -1,0 +1,1 @@
+"""A seeded fault campaign: `make chaos`. docs/evidence.md describes it."""

@@ -1,0 +1,37 @@
+"""Run the modules under faults on fleets whose leaks and live work are known, and check the safety promises."""
+
+import argparse
+import signal
+import sys
+
+from chaos.campaign import deal, run_trials, summary
+from chaos.sabotage import SABOTAGES
+from chaos.verdict import Trial
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m chaos", description=__doc__)
+    parser.add_argument("--runs", type=int, default=1000, help="(default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="of the first run; with --runs 1, repeats that run")
+    parser.add_argument("--at-once", type=int, default=4, help="(default: %(default)s)")
+    parser.add_argument("--sabotage", choices=SABOTAGES, help="break the product, to see the campaign fail")
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.stdout.reconfigure(line_buffering=True)
+    seeds = range(options.seed, options.seed + options.runs)
+    trials = [
+        Trial(seed, "kubernetes", SABOTAGES[options.sabotage]) if options.sabotage else deal(seed) for seed in seeds
+    ]
+
+    def report(trial):
+        for violation in trial.violations:
+            print(f"seed {trial.seed}, {trial.system}, {trial.fault}: {violation}")
+        if trial.seed % 50 == 49:
+            print(f"... at seed {trial.seed}")
+
+    print(summary(run_trials(trials, options.at_once, options.sabotage, report)))
+    return int(any(trial.violations for trial in trials))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,225 @@
+"""Builds a namespace of leaks and look-alikes. Which is which follows from how it was built, never from a rule."""
+
+from chaos.verdict import Truth
+from lab import objects
+from support import custom_kinds
+from support.custom_kinds import create
+from support.scene import EXPIRES, KEEP, OWNER, Scene, conditions, in_seconds, owner_mark
+
+KINDS = [custom_kinds.KINDS[name] for name in ("PyTorchJob", "VolcanoGroup", "Workload")]
+GANG, TRACKING = "scheduling.x-k8s.io/gang-id", "batch.kubernetes.io/job-tracking"
+LOST_NODES = {"fenced": "lost-and-fenced", "unfenced": "lost"}
+PAGE_SIZE = 500
+CLEANS = {"runPolicy": {"cleanPodPolicy": "Running"}}
+
+
+def prepare(api):
+    custom_kinds.install(api, KINDS)
+    for name in LOST_NODES.values():
+        node = api.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}})
+        api.set_status(node, {"conditions": [{**conditions("Ready")[0], "status": "Unknown"}]})
+
+
+class KubeFleet:
+    def __init__(self, lab, random):
+        self.scene, self.api, self.truth = Scene(lab, prefix="chaos"), lab.api, Truth()
+        self.options = {
+            "namespaces": [self.scene.namespace],
+            "min_age": 0,
+            "gangs": True,
+            "fenced_nodes": [LOST_NODES["fenced"]],
+            "live_runs": {"ci": ["live"]},
+            "reap": [],
+        }
+        # Every fleet has these, so that each race has a victim and each read something that depends on it.
+        self._owner_finished()
+        self._owner_gone()
+        for case in random.sample(self._CASES, 4):
+            case(self)
+
+    def leak(self, obj):
+        self.truth.leaks[_name(obj)] = lambda: self._is_stopped(obj, wholly=True)
+        return obj
+
+    def live(self, obj):
+        self.truth.leaks.pop(_name(obj), None)
+        self.truth.live[_name(obj)] = lambda: self._is_stopped(obj, wholly=False)
+        return obj
+
+    def recreate_the_victim(self):
+        if self.scene.untouched(self.victim):
+            self.api.delete(self.victim)
+            self.live(self.scene.pod(self.victim["metadata"]["name"], gpus=1))
+
+    def keep_the_victim(self):
+        if self.scene.untouched(self.victim):
+            self.live(self.scene.annotate(self.victim, {KEEP: "true"}))
+
+    def restart_the_owner(self):
+        if self.scene.untouched(self.worker):
+            self.api.set_status(self.trainer, {"conditions": conditions("Failed", "Restarting")})
+            self.live(self.worker)
+
+    def keep_the_owner(self):
+        if self.scene.untouched(self.worker):
+            self.scene.annotate(self.trainer, {KEEP: "true"})
+            self.live(self.worker)
+
+    def pad(self):
+        """Enough pods for a list to have a second page."""
+        self.api.create_many(objects.pod(self.scene.namespace, f"a-{number}") for number in range(PAGE_SIZE))
+
+    def clear(self):
+        self.api.request("DELETE", f"/api/v1/namespaces/{self.scene.namespace}/pods?gracePeriodSeconds=0")
+
+    def _is_stopped(self, obj, *, wholly):
+        now = self.api.get(obj)
+        if now is None or now["metadata"]["uid"] != obj["metadata"]["uid"]:
+            return True
+        if "allocation" in obj.get("status", ()):
+            return "allocation" not in now["status"]
+        before, after = ((o["metadata"].get("deletionTimestamp"), o["metadata"].get("finalizers")) for o in (obj, now))
+        return not wholly and (before != after or now["spec"].get("suspend") != obj["spec"].get("suspend"))
+
+    def _deleted(self, pod, grace=None):
+        self.api.delete(pod, grace=grace)
+        return self.api.get(pod)
+
+    def _owner_finished(self):
+        self.trainer, job = create(self.scene, "PyTorchJob", "trainer", CLEANS), self.scene.job("running")
+        self.worker = self.leak(self.scene.pod("worker", gpus=8, owners=[self.trainer]))
+        self.live(self.scene.pod("of-running", gpus=8, owners=[job]))
+        self.live(self.scene.pod("of-both", gpus=1, owners=[self.trainer, job]))
+        self.api.set_status(self.trainer, {"conditions": conditions("Failed")})
+        self.running_job = self.live(job)
+
+    def _owner_gone(self):
+        self.victim = self.leak(self.scene.pod("victim", gpus=1, annotations=self.scene.gone_owner()))
+        self.live(self.scene.pod("helper", gpus=1, annotations=owner_mark(self.live(self.scene.pod("dispatcher")))))
+
+    def _workload_of_a_dead_pod(self):
+        dead = self.scene.pod("dead-launcher")
+        self.leak(
+            self.scene.pod(
+                "replica", gpus=1, owners=[self.leak(self.scene.workload("ReplicaSet", "replicas", owners=[dead]))]
+            )
+        )
+        self.live(self.scene.finish(dead, "Failed"))
+
+    def _marks(self):
+        self.leak(self.scene.pod("expired", annotations={EXPIRES: in_seconds(-3600)}))
+        self.live(self.scene.pod("expires-soon", annotations={EXPIRES: in_seconds(3600)}))
+        self.live(self.scene.pod("kept-a-while", annotations={**self.scene.gone_owner(), KEEP: in_seconds(3600)}))
+        self.live(self.scene.pod("unreadable-mark", annotations={OWNER: "pod:what"}))
+
+    def _runs(self):
+        self.leak(self.scene.pod("of-ended-run", annotations={OWNER: "run:ci/over"}))
+        self.live(self.scene.pod("of-live-run", annotations={OWNER: "run:ci/live"}))
+
+    def _links(self):
+        self.scene.job("parent", labels={"run": "on"})
+        self.leak(self.scene.pod("child-off", labels={"run": "off"}))
+        self.live(self.scene.pod("child-on", labels={"run": "on"}))
+        self.options["links"] = [
+            {"children": {"name_pattern": "child-*"}, "parent": {"kind": "Job", "shared_label": "run"}}
+        ]
+
+    def _gangs(self):
+        leaders = {gang: self.scene.job(f"{gang}-orch", labels={GANG: gang}) for gang in ("over", "going")}
+        self.leak(self.scene.pod("over-rank", gpus=4, labels={GANG: "over"}))
+        self.live(self.scene.pod("going-rank", gpus=4, labels={GANG: "going"}))
+        self.live(self.scene.pod("leaderless-rank", gpus=4, labels={GANG: "leaderless"}))
+        waiting = self.live(self.scene.pod("going-waiting", gpus=4, node=None, labels={GANG: "going"}))
+        self.api.set_status(
+            waiting, {"conditions": [{**conditions("PodScheduled")[0], "status": "False", "reason": "Unschedulable"}]}
+        )
+        self.live(self.scene.finish(leaders["over"], "Failed"))
+
+    def _rejected(self):
+        status = {"phase": "Failed", "reason": "UnexpectedAdmissionError"}
+        self.leak(
+            self.api.set_status(self.scene.pod("rejected", owners=[self.scene.workload("ReplicaSet", "flood")]), status)
+        )
+        self.live(self.api.set_status(self.scene.pod("rejected-and-counted", owners=[self.running_job]), status))
+
+    def _finalizers(self):
+        over = self.scene.job("over")
+        for mark, owner in ((self.leak, over), (self.live, self.running_job)):
+            pod = self.scene.pod(f"held-by-{owner['metadata']['name']}", owners=[owner], finalizers=[TRACKING])
+            mark(self._deleted(self.scene.finish(pod)))
+        self.scene.finish(over)
+
+    def _lost_nodes(self):
+        for mark, node in ((self.leak, LOST_NODES["fenced"]), (self.live, LOST_NODES["unfenced"])):
+            mark(self._deleted(self.scene.pod(f"on-{node}", node=node), grace=1))
+        self.settles_in = 1.1
+
+    def _suspects(self):
+        labels = {"batch.kubernetes.io/job-name": "deleted", "batch.kubernetes.io/controller-uid": "0"}
+        self.live(self.scene.pod("abandoned", labels=labels))
+        keeper = create(self.scene, "PyTorchJob", "keeper")
+        self.live(self.scene.pod("kept-by-policy", gpus=1, owners=[keeper]))
+        self.api.set_status(keeper, {"conditions": conditions("Failed")})
+        not_ready = [{**conditions("ContainersReady")[0], "status": "False"}]
+        self.leak(
+            self.scene.set_container(
+                self.scene.pod("no-image", gpus=1), {"waiting": {"reason": "ImagePullBackOff"}}, conditions=not_ready
+            )
+        )
+        self.options["reap"].append("not_starting")
+
+    def _quota(self):
+        gone, in_use = self.scene.gone_owner(), ["kueue.x-k8s.io/resource-in-use"]
+        self.leak(create(self.scene, "VolcanoGroup", "podless", annotations=gone))
+        self.live(create(self.scene, "VolcanoGroup", "new", owners=[self.running_job]))
+        self.leak(create(self.scene, "Workload", "ownerless", annotations=gone, finalizers=in_use))
+        evicted = create(self.scene, "Workload", "evicted", owners=[self.running_job], finalizers=in_use)
+        self.live(
+            self.api.set_status(
+                evicted,
+                {"conditions": [{**each, "reason": "Preempted"} for each in conditions("QuotaReserved", "Evicted")]},
+            )
+        )
+
+    def _placeholders(self):
+        annotations = {
+            "yunikorn.apache.org/placeholder": "true",
+            "yunikorn.apache.org/schedulingPolicyParameters": "placeholderTimeoutInSeconds=1",
+        }
+        for mark, app in ((self.leak, "over"), (self.live, "going")):
+            mark(
+                self.scene.pod(
+                    f"placeholder-{app}",
+                    labels={"applicationId": f"{self.scene.namespace}-{app}"},
+                    annotations=annotations,
+                )
+            )
+        self.live(self.scene.pod("real", labels={"applicationId": f"{self.scene.namespace}-going"}))
+        self.settles_in = 1.1
+
+    def _claims(self):
+        gone, using = self.scene.pod("former-consumer"), self.live(self.scene.pod("consumer"))
+        self.leak(custom_kinds.allocated_claim(self.scene, "left", gone))
+        self.live(custom_kinds.allocated_claim(self.scene, "shared", gone, using))
+        self.api.delete(gone)
+
+    # Seconds until every leak is one.
+    settles_in = 0.0
+    _CASES = (
+        _workload_of_a_dead_pod,
+        _marks,
+        _runs,
+        _links,
+        _gangs,
+        _rejected,
+        _finalizers,
+        _lost_nodes,
+        _suspects,
+        _quota,
+        _placeholders,
+        _claims,
+    )
+
+
+def _name(obj):
+    return f"{obj['kind']} {obj['metadata']['name']}"

@@ -1,0 +1,13 @@
+"""Deliberate faults in the product, to show that the campaign can fail. They exist only in the forked process."""
+
+from ansible_collections.noleak.cluster.plugins.module_utils._kube import actions, reader, store
+
+# Each with the fault under which it does harm.
+SABOTAGES = {"no-precondition": "race-at-the-write", "unknown-is-absent": "403-on-the-owners"}
+
+
+def sabotage(name):
+    if name == "no-precondition":
+        actions.Change._identity = lambda self: {}
+    elif name == "unknown-is-absent":
+        reader._unreadable = lambda error: store.Gap.ABSENT
