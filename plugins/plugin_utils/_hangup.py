@@ -21,10 +21,9 @@ def hanging_up_with(playbook: int | None) -> Iterator[None]:
         playbook_is_gone = watch_playbook(describe_controller(pid))
         while not finished.wait(0.1):
             if playbook_is_gone():
-                for listing in Path("/proc/self/task").glob("*/children"):
-                    for child in listing.read_text().split():
-                        with contextlib.suppress(OSError):
-                            os.kill(int(child), signal.SIGKILL)
+                for child in _children():
+                    with contextlib.suppress(OSError):
+                        os.kill(child, signal.SIGKILL)
                 os._exit(1)
 
     if playbook:
@@ -33,3 +32,12 @@ def hanging_up_with(playbook: int | None) -> Iterator[None]:
         yield
     finally:
         finished.set()
+
+
+def _children() -> list[int]:
+    children: list[int] = []
+    for listing in Path("/proc/self/task").glob("*/children"):
+        # A thread can end between the listing and the read.
+        with contextlib.suppress(OSError):
+            children += map(int, listing.read_text().split())
+    return children

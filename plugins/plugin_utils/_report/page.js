@@ -36,7 +36,8 @@ const range = (low, high) => (number(low) === number(high) ? number(low) : `${nu
 
 function duration(seconds) {
   const [d, h, m] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
-  return d ? `${d}d ${h}h` : h ? `${h}h ${m}m` : m ? `${m}m` : `${seconds}s`;
+  const parts = d ? [`${d}d`, h && `${h}h`] : [h && `${h}h`, m && `${m}m`];
+  return parts.filter(Boolean).join(" ") || `${seconds}s`;
 }
 
 function state(of) {
@@ -62,7 +63,7 @@ function showTiles() {
   const failedHosts = report.hosts.filter((host) => !host.succeeded).length;
   const uncounted = summary.findings_undated + summary.findings_omitted;
   const doubts = [
-    low < high && "a range, where only a bound is known",
+    low < high && "at least and at most",
     uncounted && `${counted(uncounted, "finding")} not counted`,
     failedHosts && "only what could be read",
   ];

@@ -48,7 +48,7 @@ def _summary_without(entry: Mapping[str, Any], own: Sequence[Json], repeats: Seq
         summary[finding["outcome"]] -= 1
     for outcome, key in DEVICE_TOTALS.items():
         if repeated := _devices(repeats, outcome):
-            counted = Counter(summary[key])
+            counted: Counter[str] = Counter(summary[key])
             summary[key] = dict(counted - repeated if entry["findings_omitted"] else counted & _devices(own, outcome))
     return summary
 

@@ -1,0 +1,114 @@
+"""What report.json says, and how a result is cut down for Ansible."""
+
+import json
+from pathlib import Path
+
+import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
+from ansible_collections.noleak.cluster.plugins.plugin_utils._report import folder, publish
+from ansible_collections.noleak.cluster.plugins.plugin_utils._trim import trim
+
+from support.running import ROOT
+from support.sample_fleet import GPU, entry, found, report_of, sample_report
+
+FORMAT_1 = json.loads(Path(__file__).with_name("report_format_1.json").read_text())
+
+
+def wasted(*entries):
+    return tuple(report_of(*entries)["summary"]["accelerator_hours_wasted"].values())
+
+
+def as_far_as(value, frozen):
+    """`value` without the keys that were added after the sample was frozen."""
+    if isinstance(frozen, dict):
+        return {key: as_far_as(value[key], inner) for key, inner in frozen.items()}
+    return [as_far_as(*pair) for pair in zip(value, frozen, strict=True)] if isinstance(frozen, list) else value
+
+
+def test_format_1_still_says_what_it_said():
+    assert as_far_as(sample_report(), FORMAT_1) == FORMAT_1, "a change other than a new key needs a new format"
+
+
+def test_the_manual_names_every_key():
+    report, manual = sample_report(), (ROOT / "docs/reports.md").read_text()
+    parts = (report, report["summary"], *(report[key][0] for key in ("hosts", "by_namespace", "by_rule", "findings")))
+    assert [key for part in parts for key in part if f"`{key}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("findings", "bounds"),
+    [
+        ([found("a", hours=2), found("b", hours=3, on_absence=True)], (16, 40)),
+        ([found("a", outcome="reported"), found("b", outcome="kept"), found("c", hours=None)], (0, 0)),
+        ([found("job", kind="Job", holder="a", hours=5), found("a", hours=2)], (16, 40)),
+        ([found("job", kind="Job", holder="a"), found("a"), found("b", namespace="ci", hours=9)], (80, 80)),
+        ([found("job", kind="Job"), found("a")], (16, 16)),
+        ([found("job", kind="Job", holder="a", outcome="blocked"), found("a", outcome="blocked")], (8, 16)),
+        ([found("a", action="force_delete"), found("b", outcome="failed")], (16, 16)),
+    ],
+    ids=["inexact", "unproven", "shared", "shared-and-other", "distinct", "perhaps-shared", "not-freed"],
+)
+def test_wasted_hours_are_bounds(findings, bounds):
+    assert wasted(entry(*findings)) == bounds
+
+
+def test_a_shared_device_is_in_the_charts_once():
+    report = report_of(entry(found("job", kind="Job", holder="a", hours=5, rule="expired"), found("a", hours=2)))
+    rows = [(*group["accelerator_hours_wasted"].values(), group["accelerators_freed"]) for group in report["by_rule"]]
+    assert rows == [(16, 40, {GPU: 8}), (0, 0, {})]
+
+
+def test_what_two_tasks_found_counts_once():
+    gang = entry(found("a", outcome="planned"), check_mode=True)
+    sweep = entry(found("a", outcome="planned"), found("b", outcome="planned"), check_mode=True)
+    report = report_of(gang, sweep)
+    assert (report["summary"]["planned"], report["summary"]["accelerators_planned"]) == (2, {GPU: 16})
+    assert len(report["findings"]) == 2 and wasted(gang, sweep) == (16, 16)
+    assert wasted(gang, entry(found("a", outcome="planned"), host="other")) == (16, 16)
+
+
+def test_what_is_not_counted_is_stated():
+    summary = report_of(entry(found("a", hours=None), found("b"), most=1))["summary"]
+    assert (summary["findings_undated"], summary["findings_omitted"], summary["done"]) == (1, 1, 2)
+    assert not report_of()["succeeded"] and not report_of(entry(), lost_hosts=["prod"])["succeeded"]
+
+
+@pytest.mark.parametrize("most", [0, 3, 10, 50])
+@pytest.mark.parametrize("asked", [10, 20_000])
+def test_a_trimmed_result_is_the_one_that_the_module_would_have_returned(most, asked):
+    findings, others = [found(f"pod-{index}") for index in range(12)], ["- ConfigMap a/b (create)"]
+    result = entry(*findings, most=max(most, asked), other_changes=others)
+    trim(result, most)
+    assert result == entry(*findings, most=most, other_changes=others)
+
+
+@pytest.mark.parametrize("extra", [{}, {"nodes": {f"node-{index}": "x" * 200 for index in range(5000)}}])
+def test_a_result_fits_into_awx_with_its_diff(extra):
+    findings = [found(f"{'n' * 200}-{index}", evidence="\N{ROCKET}" * 500) for index in range(3000)]
+    result = {**entry(*findings), **extra}
+    trim(result, 3000)
+    assert 600_000 < len(json.dumps(result)) < 660_000 and result.get("keys_omitted", []) == list(extra)
+    assert result["findings"] and len(result["findings"]) + result["findings_omitted"] == 3000
+    *lines, last = result["diff"]["prepared"].split("\n")
+    assert last == f"... and {3000 - len(lines)} more"
+
+
+def test_a_write_that_fails_leaves_the_old_files(tmp_path, monkeypatch):
+    publish.write(sample_report(), folder.ReportFolder(str(tmp_path)), [])
+    before, synced = {path: path.read_text() for path in tmp_path.iterdir()}, []
+
+    def fill_disk(descriptor):
+        synced.append(descriptor)
+        if len(synced) == 3:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(folder.os, "fsync", fill_disk)
+    with pytest.raises(InputError, match="no space left on device"):
+        publish.write(report_of(entry()), folder.ReportFolder(str(tmp_path)), [])
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("given", ["", " ", None, ["a"], True])
+def test_a_folder_needs_a_path(given):
+    with pytest.raises(InputError, match="must be the path of a folder"):
+        folder.ReportFolder(given)
