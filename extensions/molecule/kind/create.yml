@@ -10,7 +10,7 @@
   tasks:
     - name: Start the nodes
       ansible.builtin.command:
-        argv: [kind, create, cluster, --name=noleak-molecule, "--config={{ playbook_dir }}/cluster.yaml"]
+        argv: [kind, create, cluster, --name=noleak-molecule, "--config={{ playbook_dir }}/files/cluster.yaml"]
         creates: "{{ kubeconfig }}"
 
     - name: Wait for the nodes

@@ -2,7 +2,7 @@
 - name: Clean up Kubernetes
   hosts: kubernetes_clusters
   gather_facts: false
-  vars_files: [scene.yml]
+  vars_files: [vars/scene.yml]
   vars:
     noleak_namespaces: ["{{ scene }}"]
     noleak_min_age: 0

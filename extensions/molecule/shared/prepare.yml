@@ -2,7 +2,7 @@
 - name: Plant leaks and look-alikes in Kubernetes
   hosts: kubernetes_clusters
   gather_facts: false
-  vars_files: [scene.yml]
+  vars_files: [vars/scene.yml]
   tasks:
     - name: Create the Jobs and the old DaemonSet
       ansible.builtin.command:
@@ -29,7 +29,7 @@
 - name: Plant a stale address in Slurm
   hosts: slurm_head_nodes
   gather_facts: false
-  vars_files: [scene.yml]
+  vars_files: [vars/scene.yml]
   tasks:
     - name: Give an address to a node that is powered down
       ansible.builtin.command: "{{ scontrol }} update NodeName={{ powered_down_node }} NodeAddr={{ stale_address }}"

@@ -3,7 +3,7 @@
 - name: Verify Kubernetes
   hosts: kubernetes_clusters
   gather_facts: false
-  vars_files: [scene.yml]
+  vars_files: [vars/scene.yml]
   tasks:
     - name: Read the namespace
       ansible.builtin.command: "{{ kube }} get pods,jobs --output=json"
@@ -31,7 +31,7 @@
 - name: Verify Slurm
   hosts: slurm_head_nodes
   gather_facts: false
-  vars_files: [scene.yml]
+  vars_files: [vars/scene.yml]
   tasks:
     - name: Read the nodes
       ansible.builtin.command: "{{ scontrol }} show nodes {{ powered_down_node }},{{ on_premises_node }}"
