@@ -16,6 +16,7 @@ setup: .venv/ready
 
 test: setup
 	.venv/bin/python -m lab --fetch
+	.venv/bin/python -m support.packages
 	.venv/bin/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: setup
@@ -24,6 +25,7 @@ lint: setup
 	.venv/bin/mypy
 	.venv/bin/mypy --scripts-are-modules roles/slurm_dispatch/files/noleak-sbatch roles/daemonset_redeploy/files/*.py
 	.venv/bin/ansible-lint --offline
+	.venv/bin/antsibull-docs lint-collection-docs --plugin-docs .
 
 demo: setup
 	.venv/bin/python -m demo

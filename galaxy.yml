@@ -13,11 +13,14 @@ dependencies: {}
 build_ignore:
   - ".*"
   - "*.tar.gz"
+  - "*/.*"
   - "*/__pycache__"
   - Makefile
   - ansible.cfg
+  - awx.yml
   - cleanup.yml
   - collections
+  - extensions
   - pyproject.toml
   - reports
   - requirements-dev.txt

@@ -38,7 +38,7 @@ def role_spec(role, documentation):
 
 
 def _first_paragraph(description):
-    return re.sub(r"\bO\(", "C(", description if isinstance(description, str) else description[0])
+    return re.sub(r"\b(O|RV)\(", "C(", description if isinstance(description, str) else description[0])
 
 
 def main():
