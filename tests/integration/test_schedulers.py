@@ -1,0 +1,64 @@
+"""The CronJob and the systemd units in examples/, and runs that overlap."""
+
+import shutil
+import subprocess
+import threading
+
+import pytest
+import yaml
+
+from support.running import BIN, ROOT, result_of, start_module
+from support.scene import EXPIRES, in_seconds
+
+EXAMPLES = ROOT / "examples"
+
+
+def test_the_api_server_accepts_the_cronjob_even_where_pods_are_restricted(scene):
+    cronjob = yaml.safe_load((EXAMPLES / "cronjob.yaml").read_text())
+    pod = cronjob["spec"]["jobTemplate"]["spec"]["template"]["spec"]
+    rbac = yaml.safe_load_all((EXAMPLES / "rbac/acting.yaml").read_text())
+    account = {
+        "kind": "ServiceAccount",
+        "namespace": cronjob["metadata"]["namespace"],
+        "name": pod["serviceAccountName"],
+    }
+    assert any(account in document.get("subjects", ()) for document in rbac)
+    assert cronjob["spec"]["concurrencyPolicy"] == "Forbid"
+
+    cronjob["metadata"]["namespace"] = scene.namespace
+    scene.lab.kubectl("label", "namespace", scene.namespace, "pod-security.kubernetes.io/warn=restricted")
+    strictly = ("--validate=strict", "--warnings-as-errors", "--dry-run=server")
+    scene.lab.kubectl("create", *strictly, "--filename=-", input=yaml.safe_dump(cronjob))
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+def test_systemd_accepts_the_units(tmp_path):
+    for unit in (EXAMPLES / "systemd").iterdir():
+        (tmp_path / unit.name).write_text(unit.read_text().replace("/opt/noleak/.venv/bin", str(BIN)))
+    done = subprocess.run(
+        ["systemd-analyze", "verify", *tmp_path.iterdir()], capture_output=True, text=True, check=False
+    )
+    # An unknown key is only a warning.
+    assert done.returncode == 0 and "noleak" not in done.stderr, done.stderr
+
+
+def test_a_run_that_is_overtaken_succeeds_and_spares_work_that_took_a_leaks_name(scene, proxy):
+    leaks = [scene.pod(f"leak-{number}", gpus=1, annotations={EXPIRES: in_seconds(-60)}) for number in range(3)]
+    live = scene.pod("live", gpus=1)
+    deleting, released = threading.Event(), threading.Event()
+    proxy.inject(method="DELETE", before=lambda request: (deleting.set(), released.wait(120)))
+    options = {"namespaces": [scene.namespace], "min_age": 0, "timeout": "2m"}
+    slow = start_module("orphan_sweep", options, {**scene.lab.env(), "KUBECONFIG": str(proxy.kubeconfig)})
+    try:
+        assert deleting.wait(60)
+        fast = scene.sweep()
+        assert scene.gone(*leaks)
+        successor = scene.pod("leak-0", gpus=1)
+    finally:
+        released.set()
+        overtaken = result_of(slow)
+
+    assert fast["converged"] and overtaken["converged"] and not overtaken.failed
+    assert scene.untouched(live, successor)
+    assert fast["summary"]["accelerators_freed"] == {"nvidia.com/gpu": 3}
+    assert overtaken["summary"]["accelerators_freed"] == {}
