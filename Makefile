@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
 
-.PHONY: setup test lint demo lab bench role-specs
+.PHONY: setup test lint demo lab chaos bench role-specs
 
 setup: .venv/ready
 
@@ -32,6 +32,9 @@ demo: setup
 
 lab: setup
 	.venv/bin/python -m lab $(ARGS)
+
+chaos: setup
+	PYTHONPATH=tests:collections .venv/bin/python -m chaos $(ARGS)
 
 bench: setup
 	.venv/bin/python -m benchmarks $(ARGS)

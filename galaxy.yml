@@ -20,6 +20,7 @@ build_ignore:
   - awx.yml
   - cleanup.yml
   - collections
+  - execution-environment.yml
   - extensions
   - pyproject.toml
   - reports

@@ -33,14 +33,14 @@
       vars:
         # Never left out, which would mean every gang.
         gang_teardown_gang_id: ""
-      loop: "{{ noleak_gangs if query('varnames', '^noleak_gangs$') else [] }}"
+      loop: "{{ [noleak_gangs] | flatten(1) if query('varnames', '^noleak_gangs$') else [] }}"
       loop_control:
         loop_var: __noleak_entry
 
     - name: Converge DaemonSets
       ansible.builtin.include_role:
         name: noleak.cluster.daemonset_redeploy
-      loop: "{{ noleak_daemonsets if query('varnames', '^noleak_daemonsets$') else [] }}"
+      loop: "{{ [noleak_daemonsets] | flatten(1) if query('varnames', '^noleak_daemonsets$') else [] }}"
       loop_control:
         loop_var: __noleak_entry
         label: "{{ __noleak_entry.src | default(__noleak_entry.name) | default('definition') }}"

@@ -157,3 +157,11 @@ def test_a_failed_discovery_blocks_only_what_depends_on_it(scene, proxy):
     result = scene.sweep(via=proxy)
     assert result.failed and "discovery failed" in result["unknown"][0]["error"]
     assert scene.untouched(dependent) and scene.gone(leak)
+
+
+def test_text_that_imitates_the_shape_of_a_page_hides_no_keep_mark(scene):
+    imitation = {"a": ',"managedFields":[', "managedFields": "[", "z": ']},"spec":{'}
+    pod = scene.pod("kept", annotations={**scene.gone_owner(), **imitation, "noleak.cluster/keep": "true"})
+
+    assert scene.sweep(check=True).outcomes == {"kept": ("owner_gone", "kept")}
+    assert scene.api.get(pod)["metadata"]["managedFields"]

@@ -27,6 +27,7 @@ _NO_ANSWER = 0
 _RETRYABLE = frozenset({_NO_ANSWER, 408, 429, 500, 502, 503, 504})
 _JSON = "application/json"
 _METADATA_LIST = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
+_BUILT_IN_WORK = re.compile(r"^/(api|apis/apps|apis/batch)/v1/(namespaces/[^/]+/)?(pods|jobs|replicasets|deployments)$")
 _CONTINUE = re.compile(rb'"continue":"([^"\\]+)"')
 
 
@@ -103,7 +104,7 @@ class Transport:
                     ahead[following] = self._deadline.start(
                         lambda: self._exchange("GET", following, {"Accept": accept})
                     )
-            return body
+            return _without_managed_fields(body) if accept == _JSON and _BUILT_IN_WORK.search(path) else body
 
         token = ""
         while True:
@@ -216,6 +217,17 @@ class Transport:
             return float(value[:9])
         until, now = parse_http_date(value), parse_http_date(headers.get("Date", ""))
         return max(0.0, until - now) if until and now else 0.0
+
+
+def _without_managed_fields(page: bytes) -> bytes:
+    """They are a third of a pod, and cutting them costs far less than parsing them.
+
+    In these kinds they end the metadata, which the spec follows. No user's text can imitate either boundary, since
+    quotes in it are escaped.
+    """
+    first, *rest = page.split(b',"managedFields":[')
+    ends = [part.find(b']},"spec":{') for part in rest]
+    return page if -1 in ends else b"".join([first, *(part[end + 1 :] for part, end in zip(rest, ends))])
 
 
 def _root_cause(error: BaseException) -> str:
