@@ -23,6 +23,10 @@
           survey_min_age (a duration, or default).
         quiet: true
 
+    - name: Note that the answers are being applied
+      ansible.builtin.set_fact:
+        __noleak_survey_was_read: true
+
     - name: Set the namespaces
       ansible.builtin.set_fact:
         noleak_namespaces: "{{ answers.namespaces.split(',') }}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..module_utils._ansible.options import KUBERNETES, TASK
 from ..module_utils._core.errors import InputError
-from ..plugin_utils._action import NoleakAction
+from ..plugin_utils._action import ENTRY, NoleakAction
 from ..plugin_utils._variables import option_variables
 
 _ROLE = "gang_teardown"
@@ -26,11 +26,13 @@ class ActionModule(NoleakAction):
             raise InputError(f"{_NAMESPACES} is not set; list the namespaces in which to install the wrapper.")
         sources = {o: name for o, name in option_variables(_ROLE, variables).items() if o in KUBERNETES or o in TASK}
         own = {f"{self.module}_{o}": variables[name] for o, name in {**sources, "namespaces": _NAMESPACES}.items()}
-        others = {name: value for name, value in variables.items() if not name.startswith(f"{self.module}_")}
+        others = {name: value for name, value in variables.items() if not name.startswith((f"{self.module}_", ENTRY))}
         return super()._role_options({**others, **own})
 
     def _present(self, result: dict[str, Any], host: str) -> None:
         if "summary" not in result:
             super()._present(result, host)
-        elif result["changed"] and not self._task.no_log:
+            return
+        self._record(result, host)
+        if result["changed"] and not self._task.no_log:
             self._display.display(f"{result['cluster']}\n{result['diff']['prepared']}")

@@ -16,12 +16,18 @@ class ActionModule(NoleakAction):
 
 
 def _answers_of_clusters() -> dict[str, Any]:
-    answers: dict[str, Any] = {}
-    for entry in _journal.entries("owner_info"):
-        if "fates" in entry:
-            name = entry["cluster"]
-            # Each would find the other's pods absent.
-            clash = {"problems": [f"two hosts of the inventory have the cluster name {name}; give each its own"]}
-            is_clash = name in answers and answers[name].get("host") != entry["host"]
-            answers[name] = clash if is_clash else {key: entry[key] for key in ("host", "fates", "problems")}
+    asked = [entry for entry in _journal.entries("owner_info") if "fates" in entry]
+    server_of = {entry["host"]: entry.get("server") for entry in _journal.entries("orphan_sweep")}
+    answers = {}
+    for entry in asked:
+        answer = {key: entry[key] for key in ("fates", "problems")}
+        # Asked of the wrong cluster, every pod is absent.
+        for other in (other for other in asked if other["host"] != entry["host"]):
+            same_server = entry.get("server") and entry["server"] == server_of.get(other["host"])
+            if same_server or other["cluster"] == entry["cluster"]:
+                shared = f"both reach {entry['server']}" if same_server else f"are both named {entry['cluster']}"
+                answer = {
+                    "problems": [f"{entry['host']} and {other['host']} {shared}; give each its own context and name"]
+                }
+        answers[entry["cluster"]] = answer
     return answers

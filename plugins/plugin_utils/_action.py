@@ -31,7 +31,7 @@ from ._variables import inventory_defaults, option_variables
 # Set by the roles on their own task.
 _IN_ROLE = "__noleak_in_role"
 # Set by cleanup.yml to one entry of a list such as noleak_daemonsets.
-_ENTRY = "__noleak_entry"
+ENTRY = "__noleak_entry"
 # Set by audit.yml. An imported playbook cannot be put into check mode by a keyword.
 _READ_ONLY = "__noleak_read_only"
 # Set by the playbooks that end with fleet_report.
@@ -99,8 +99,8 @@ class NoleakAction(ActionBase):
                 options[option] = self._templar.template(variables[name])
             except AnsibleError as error:
                 raise InputError(f"The variable {name} cannot be evaluated: {printable(error.message, 200)}") from None
-        entry = self._templar.template(variables.get(_ENTRY, {}))
-        if not isinstance(entry, Mapping) or (_ENTRY in variables and not entry):
+        entry = self._templar.template(variables.get(ENTRY, {}))
+        if not isinstance(entry, Mapping) or (ENTRY in variables and not entry):
             raise InputError(f"Each entry of the list must be a dictionary of options for {self.module}.")
         options.update(entry)
         if options.get("target") == "slurm":
@@ -143,7 +143,10 @@ class NoleakAction(ActionBase):
         trim(result, self._max_findings)
         has_news = result["findings"] or result["unknown"] or not result["problems"]
         if self.shows_table and has_news and not self._task.no_log:
-            self._display.display(render(result, result.get("cluster") or host, check_mode=self._task.check_mode))
+            cluster = result.get("cluster") or host
+            # A head node has a table for its jobs and one for its nodes.
+            name = cluster if host in (cluster, "localhost") else f"{host}, {self.module}: {cluster}"
+            self._display.display(render(result, name, check_mode=self._task.check_mode))
 
     def _record(self, result: dict[str, Any], host: str) -> None:
         _journal.record(host, self.module, result, check_mode=bool(self._task.check_mode), for_owner=self._for_owner)

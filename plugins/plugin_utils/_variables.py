@@ -16,6 +16,9 @@ from ..module_utils._core.errors import InputError
 
 CLUSTERS = "kubernetes_clusters"
 HEAD_NODES = "slurm_head_nodes"
+_HOSTS_CHECKED = 200
+# Set by awx.yml before it applies the answers.
+_SURVEY_WAS_READ = "__noleak_survey_was_read"
 # The options that `noleak_<option>` sets for every role that has them.
 SHARED = frozenset(
     {
@@ -49,6 +52,8 @@ _OTHER_VARIABLES = (
 def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
     """For each option that some variable sets, that variable's name."""
     _refuse_misspellings(role, variables)
+    if "survey_mode" in variables and _SURVEY_WAS_READ not in variables:
+        raise InputError("survey_mode is set, and the survey's answers were not applied; run awx.yml, from its start.")
     chosen = {}
     for option in SPECS[role]:
         names = [f"{role}_{option}", *([f"noleak_{option}"] if option in SHARED else [])]
@@ -60,10 +65,7 @@ def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
 def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
     """What the inventory implies, after checking that it cannot point the sweep at the wrong cluster."""
     clusters, host = variables.get("groups", {}).get(CLUSTERS, ()), variables["inventory_hostname"]
-    for group in variables.get("groups", {}) if host == "localhost" and not clusters else ():
-        close = difflib.get_close_matches(group, (CLUSTERS, HEAD_NODES), n=1, cutoff=0.8)
-        if close and close != [group] and close[0] not in variables["groups"]:
-            raise InputError(f"The inventory's group {group} means nothing here; did you mean {close[0]}?")
+    _refuse_misplaced_hosts(variables)
     if host not in clusters or "kubeconfig" not in SPECS[role] or options.get("target") == "slurm":
         return {}
     if len(clusters) > 1 and not options.keys() & {"kubeconfig", "context", "host", "in_cluster"}:
@@ -72,6 +74,20 @@ def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping
             "set noleak_kubeconfig or noleak_context for it."
         )
     return {"cluster_name": str(host)} if "cluster_name" in SPECS[role] else {}
+
+
+def _refuse_misplaced_hosts(variables: Mapping[str, Any]) -> None:
+    """Clusters in a wrong group would be left out, and the current context perhaps swept in their place."""
+    groups = variables.get("groups", {})
+    for group in groups.keys() - {CLUSTERS, HEAD_NODES}:
+        for meant in difflib.get_close_matches(group, {CLUSTERS, HEAD_NODES} - groups.keys(), n=1, cutoff=0.9):
+            raise InputError(f"The inventory's group {group} means nothing here; did you mean {meant}?")
+    if variables["inventory_hostname"] == "localhost" and not groups.keys() & {CLUSTERS, HEAD_NODES}:
+        for host in groups.get("all", ())[:_HOSTS_CHECKED] if "hostvars" in variables else ():
+            its_own = variables["hostvars"][host]
+            for name in ("noleak_context", "noleak_kubeconfig", "noleak_host"):
+                if name in its_own and name not in variables:
+                    raise InputError(f"{host} has {name} and is not in the group {CLUSTERS}; put it there.")
 
 
 def _refuse_misspellings(role: str, variables: Mapping[str, Any]) -> None:

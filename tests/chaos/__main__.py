@@ -25,7 +25,7 @@ def main():
 
     def report(trial):
         for violation in trial.violations:
-            print(f"seed {trial.seed}, {trial.system}, {trial.fault}: {violation}")
+            print(f"seed {trial.seed}, {trial.module}, {trial.fault}: {violation}")
         if trial.seed % 50 == 49:
             print(f"... at seed {trial.seed}")
 

@@ -67,6 +67,7 @@ def summary(trials):
         [
             f"{len(trials)} faulty runs, each followed by a clean one: "
             + ", ".join(f"{n} {f}" for f, n in sorted(faults.items())),
+            f"Modules: {dict(Counter(trial.module for trial in trials))}",
             f"Rules that fired: {', '.join(sorted(rules))}",
             f"Planted: {sum(t.leaks for t in trials)} leaks and {sum(t.live for t in trials)} live objects",
             f"Latest change after a cancel: {worst('last_change_after_cancel'):+.2f} s",

@@ -21,8 +21,15 @@ def prepare(api):
 
 
 class KubeFleet:
+    module = "orphan_sweep"
+
     def __init__(self, lab, random):
         self.scene, self.api, self.truth = Scene(lab, prefix="chaos"), lab.api, Truth()
+        self.races = [self.recreate_the_victim, self.keep_the_victim]
+        self._plant(random)
+
+    def _plant(self, random):
+        self.races += [self.restart_the_owner, self.keep_the_owner]
         self.options = {
             "namespaces": [self.scene.namespace],
             "min_age": 0,

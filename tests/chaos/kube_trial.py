@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from chaos.kube_fleet import KubeFleet
 from chaos.launcher import Call, ModuleRun
+from chaos.named_fleets import DaemonSetFleet, GangFleet
 from chaos.playbook_run import BY_RUNNER, PlaybookRun
 from chaos.verdict import Trial
 from lab.proxy import FaultProxy
@@ -26,13 +27,16 @@ class KubeTrial:
         self._started = threading.Event()
 
     def run(self, trial: Trial, broken=None):
-        self._fleet = fleet = KubeFleet(self._lab, self._random)
+        is_a_sweep = broken or trial.fault in ("playbook-signalled", "ansible-runner-cancel")
+        kinds = [KubeFleet] if is_a_sweep else [KubeFleet] * 3 + [GangFleet, DaemonSetFleet]
+        self._fleet = fleet = self._random.choice(kinds)(self._lab, self._random)
+        trial.module = fleet.module
         time.sleep(fleet.settles_in)
         with FaultProxy(self._lab) as self._proxy:
             FAULTS[trial.fault](self)
             options = {**fleet.options, "timeout": self._timeout, "request_timeout": 2 if trial.fault == "hang" else 30}
             env = {**self._lab.env(), "KUBECONFIG": str(self._proxy.kubeconfig)}
-            call = Call("orphan_sweep", options, env, self._clock_offset, broken)
+            call = Call(fleet.module, options, env, self._clock_offset, broken)
             self._runs = [self._start(call) for _ in range(self._twins)]
             self._started.set()
             for run in self._runs:
@@ -41,7 +45,7 @@ class KubeTrial:
                 trial.rules |= {finding["rule"] for finding in result.get("findings", ())}
                 changes = [request.time for request in self._proxy.requests if request.method != "GET"]
                 trial.judge_timing(run, self._timeout, self._cancelled_at, changes)
-        clean = Call("orphan_sweep", {**fleet.options, "timeout": 60}, self._lab.env())
+        clean = Call(fleet.module, {**fleet.options, "timeout": 60}, self._lab.env())
         trial.judge_clean_run(fleet.truth, [ModuleRun(clean, self._folder).finish(PATIENCE)])
         fleet.clear()
 
@@ -93,10 +97,7 @@ class KubeTrial:
         self._proxy.inject(method="DELETE", path="/pods/victim", times=1, before=lambda _: interfere())
 
     def race_after_the_plan(self):
-        fleet = self._fleet
-        interfere = self._random.choice(
-            (fleet.recreate_the_victim, fleet.keep_the_victim, fleet.restart_the_owner, fleet.keep_the_owner)
-        )
+        interfere = self._random.choice(self._fleet.races)
         once = threading.Lock()
         pending = [interfere]
 

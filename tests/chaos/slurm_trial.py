@@ -133,7 +133,7 @@ class SlurmTrial:
         random, ec2 = self._random, self._ec2
         moment = {"after": random.randrange(4), "times": random.choice((1, 3, None))}
         if name == "controller-down":
-            return self._slurm.controller_down()
+            return self._controller_down()
         if name == "controller-hung":
             return self._slurm.controller_hung()
         if name == "partial-update":
@@ -156,6 +156,16 @@ class SlurmTrial:
                 times=random.choice((1, 2)),
             )
         return contextlib.nullcontext()
+
+    @contextlib.contextmanager
+    def _controller_down(self):
+        with self._slurm.controller_down():
+            yield
+        # 24.11 gives a node that registers again the address that it called from, which is the same for all in the lab.
+        for number, node in enumerate(UP, 1):
+            self._slurm.run(
+                "scontrol", "update", f"NodeName={node}", f"NodeAddr=127.0.2.{number}", f"NodeHostName=up-{number}"
+            )
 
     def _cancel(self, runs):
         time.sleep(self._random.uniform(0.05, 1.0))

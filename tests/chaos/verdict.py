@@ -26,6 +26,7 @@ class Trial:
     seed: int
     system: str
     fault: str
+    module: str = "slurm_node_reset and orphan_sweep"
     violations: list[str] = field(default_factory=list)
     rules: set[str] = field(default_factory=set)
     leaks: int = 0

@@ -6,12 +6,12 @@ import signal
 import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pytest
 import yaml
 
 from lab.wait import until
+from support.processes import inheriting
 from support.running import ROOT, playbook_command, playbook_env, result_of, run_playbook, start_module
 from support.scene import EXPIRES, in_seconds
 
@@ -38,13 +38,8 @@ class SlowSweep:
         return [request for request in self.proxy.requests if request.method != "GET"]
 
     def processes(self, containing=b""):
-        """Those that this sweep started, wherever they have been reparented to."""
-        mark, found = f"SWEEP_UNDER_TEST={self.env['SWEEP_UNDER_TEST']}".encode(), []
-        for folder in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                if containing in (folder / "cmdline").read_bytes() and mark in (folder / "environ").read_bytes():
-                    found.append(int(folder.name))
-        return found
+        started = inheriting("SWEEP_UNDER_TEST", self.env["SWEEP_UNDER_TEST"])
+        return [pid for pid, command in started.items() if containing.decode() in command]
 
     def modules(self):
         return set(self.processes(b"python")) - set(self.processes(b"ansible-playbook"))

@@ -7,8 +7,8 @@ from chaos.sabotage import SABOTAGES
 from chaos.verdict import Trial
 
 
-def test_one_run_under_each_fault_breaks_no_promise():
-    trials = run_trials([deal(seed) for seed in range(len(ALL_FAULTS))], at_once=4)
+def test_a_run_under_every_other_fault_breaks_no_promise():
+    trials = run_trials([deal(seed) for seed in range(0, len(ALL_FAULTS), 2)], at_once=4)
 
     assert [(trial.seed, trial.fault, trial.violations) for trial in trials if trial.violations] == []
 

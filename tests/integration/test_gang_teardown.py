@@ -225,6 +225,7 @@ def test_cleanup_yml_finds_gangs_and_tears_down_the_named_ones(scene, proxy):
     assert sum("PartialObjectMetadata" not in str(request.headers) for request in lists) == 1
     assert scene.gone(leak)
     variables["noleak_gangs"] = [{"namespace": scene.namespace, "gang_id": "named"}]
+    variables["gang_teardown_wrapper_namespaces"] = [scene.namespace]
     assert run_playbook("cleanup.yml", env=scene.lab.env(), variables=variables).returncode == 0
     assert scene.gone(asked_for)
     assert scene.untouched(*spared)

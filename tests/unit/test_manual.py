@@ -58,7 +58,7 @@ def check_text(language, text):
         for name in re.findall(r"-e ['\"]?(noleak_\w+)=", text):
             check_variable(name)
     else:
-        assert language in ("text", "ini", "promql")
+        assert language in ("text", "dockerfile")
 
 
 def test_every_rule_has_a_row_in_the_manual():

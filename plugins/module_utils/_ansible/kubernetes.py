@@ -76,6 +76,8 @@ def _from_environment(name: str, environment: Mapping[str, str]) -> Any:
     spec = KUBERNETES[name]
     for variable in (f"K8S_AUTH_{spelling.upper()}" for spelling in (name, *spec.get("aliases", ()))):
         value = environment.get(variable, "").strip()
+        if not value and variable in environment and name in _CHOOSE_THE_CLUSTER:
+            raise InputError(f"{variable} is blank, which would select some other cluster; set it or unset it.")
         if not value:
             continue
         if spec["type"] == "list":

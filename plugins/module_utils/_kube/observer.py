@@ -1,4 +1,4 @@
-"""Takes snapshots: dependents first, then their owners level by level, then what single rules ask for."""
+"""Takes snapshots: the pods first, then what single rules ask for, then owners level by level."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from .._core.policy import Rule
 from .._core.progress import announce
 from .._core.text import counted, quoted, some
 from .._owners.judge import Judge, unknowns
+from . import protections
 from .actions import Delete
 from .kinds import POD
 from .lineage import Lineage, children_by_owner, descendants
@@ -85,7 +86,7 @@ class Observer:
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:
         scope = Scope(tuple({finding.subject.namespace for finding in findings}), ())
         before = self._snapshot(scope)
-        basis = list(dict.fromkeys(wanted for finding in findings for wanted in before.basis(finding)))
+        basis = list(dict.fromkeys(wanted for finding in findings for wanted in protections.basis(before, finding)))
         self._needed = {}
         self._store.fates.clear()
         # An owner that is new since the first look is missing from that look's lists, and is not absent.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from .._owners.fate import ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE, Fate
 from .._owners.reference import PodOwner
 from .kinds import POD
+from .protections import keep_mark
 from .reader import Reader
 from .resources import Key, Pod, Resource, namespace_key, node_key, pod_key
 from .settings import Settings
@@ -88,7 +89,7 @@ class PodFates:
             return Fate(UNRESOLVABLE, f"names {name}, whose namespace does not exist")
         else:
             fate = Fate(ENDED, f"{name} does not exist", absent=True)
-        kept = cluster.keep_mark(marked)
+        kept = keep_mark(cluster, marked)
         return fate._replace(state=KEPT, evidence=f"{fate.evidence}; {kept.reason}") if kept else fate
 
     def _node_may_be_lost(self, pod: Pod, cluster: Snapshot) -> bool:

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
 
-from .._core.finding import Devices, Finding, Outcome, Unknown
-from .._core.marks import keep_protection
+from .._core.finding import Devices, Finding, Unknown
 from .._core.system import Fleet, Protection
 from .._core.times import format_duration
+from . import protections
 from .actions import Change, Delete, Suspend
 from .holders import CLAIM
 from .kinds import POD
 from .lineage import Ending, Lineage
-from .marks import KEEP, MIRROR_POD, OWNER
-from .resources import Key, Node, Pod, Resource, namespace_key, node_key
+from .marks import MIRROR_POD
+from .resources import Key, Node, Pod, Resource, node_key
 from .settings import Scope, Settings
-from .store import FEW_NAMESPACES, Gap, Search, Store, Unreadable
+from .store import FEW_NAMESPACES, Gap, Search, Store
 
 T = TypeVar("T")
 
@@ -152,23 +152,6 @@ class Snapshot:
             witnesses=tuple(witnesses),
         )
 
-    def basis(self, finding: Finding) -> list[Key | Search]:
-        """All that a finding rests on, and all that could carry a keep mark for it. Dependents come first."""
-        keys = [witness for witness in finding.witnesses if isinstance(witness, Key)]
-        below: list[Resource] = []
-        if isinstance(finding.action, Change):
-            keys.insert(0, finding.action.target.key)
-            below = self.lineage.descendants(finding.action.target)
-        present = [resource for resource in map(self.store.get, keys) if isinstance(resource, Resource)]
-        return [
-            *(resource.key for resource in below),
-            *keys,
-            *(witness for witness in finding.witnesses if isinstance(witness, Search)),
-            *self.borrower_searches([*present, *below]),
-            *self.lineage.ancestor_keys([*present, *(r for r in below if OWNER in r.annotations)]),
-            namespace_key(finding.subject.namespace),
-        ]
-
     def fleet(self) -> Fleet:
         running = [pod for pod in self.pods if not pod.ended_as]
         return Fleet(
@@ -178,28 +161,11 @@ class Snapshot:
     def in_scope(self, finding: Finding) -> bool:
         return self.includes(finding.subject.namespace)
 
-    def keep_mark(self, keys: Iterable[Key | Search]) -> Protection | None:
-        for key in keys:
-            marked = self.store.get(key) if isinstance(key, Key) else None
-            # It is meant as an annotation, but whoever sets it as a label means the same.
-            for marks in (marked.annotations, marked.labels) if isinstance(marked, Resource) else ():
-                if KEEP in marks and (protection := keep_protection(marks[KEEP], f"{KEEP} on {marked}", self.now)):
-                    return protection
-        return None
-
     def protection(self, finding: Finding) -> Protection | None:
-        basis = self.basis(finding)
-        if kept := self.keep_mark(basis):
-            return kept
-        if claimed := self._claimed_by_another(finding):
-            return Protection(Outcome.KEPT, f"{claimed} would go with it, and is marked for an owner that may be alive")
-        if any(isinstance(wanted, Search) for wanted in basis) and (borrower := self._borrower(finding)):
-            return Protection(Outcome.KEPT, f"{borrower} has borrowed it")
-        failed_read = self._first_failed_read(basis)
-        return Protection(Outcome.BLOCKED, failed_read) if failed_read else None
+        return protections.protection(self, finding)
 
     def doubt(self, finding: Finding) -> str | None:
-        return self._first_failed_read(self.basis(finding)) or self.hidden_dependents.get(finding.subject.namespace)
+        return protections.failed_read(self, finding) or self.hidden_dependents.get(finding.subject.namespace)
 
     def is_under_way(self, finding: Finding) -> bool:
         change = cast("Change", finding.action)
@@ -207,33 +173,3 @@ class Snapshot:
         if isinstance(current, Resource):
             return current.uid != change.target.uid or change.is_requested(current)
         return current is Gap.ABSENT
-
-    def _claimed_by_another(self, finding: Finding) -> Resource | None:
-        if not isinstance(finding.action, Delete) or finding.requested:
-            return None
-        target = finding.action.target
-        below = self.lineage.descendants(target)
-        family = {target.uid, *(resource.uid for resource in below)}
-        return next((r for r in below if not r.ended_as and self.lineage.may_have_live_marked_owner(r, family)), None)
-
-    def _borrower(self, finding: Finding) -> Resource | None:
-        if not isinstance(finding.action, Change):
-            return None
-        target = finding.action.target
-        for lent in (target, *self.lineage.descendants(target)):
-            for search in self.borrower_searches([lent]):
-                jobs = self.store.find(search)
-                for job in jobs if isinstance(jobs, list) else ():
-                    is_its_owner = any(reference.uid == job.uid for reference in lent.references)
-                    if job.facts["borrows"] == lent.key.name and (
-                        is_its_owner or not job.ended_as or not lent.references
-                    ):
-                        return job
-        return None
-
-    def _first_failed_read(self, basis: Iterable[Key | Search]) -> str | None:
-        for wanted in basis:
-            failure = self.store.failure(wanted)
-            if isinstance(failure, Unreadable):
-                return f"could not read {wanted}: {failure.error}"
-        return None

@@ -25,6 +25,7 @@ _READ_ATTEMPTS = 5
 _LIST_RESTARTS = 3
 _NO_ANSWER = 0
 _RETRYABLE = frozenset({_NO_ANSWER, 408, 429, 500, 502, 503, 504})
+_NOT_A_MATTER_OF_RIGHTS = ("quota", "admission", " violates ", "not found", "PriorityClass")
 _JSON = "application/json"
 _METADATA_LIST = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
 _BUILT_IN_WORK = re.compile(r"^/(api|apis/apps|apis/batch)/v1/(namespaces/[^/]+/)?(pods|jobs|replicasets|deployments)$")
@@ -205,7 +206,7 @@ class Transport:
             self._quiet_until = max(self._quiet_until, quiet_until)
         if status == 401:
             message = f"{self._credentials.server} rejected the credentials, which are expired or wrong; log in again"
-        elif status == 403 and " cannot " in said:
+        elif status == 403 and not any(cause in said for cause in _NOT_A_MATTER_OF_RIGHTS):
             message = f"{said}; grant that right or narrow the scope"
         else:
             message = f"the server answered {status} ({said})"

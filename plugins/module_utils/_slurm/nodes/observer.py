@@ -70,7 +70,7 @@ class Observer:
                 snapshot.unknown, "the jobs", "all that needs a node to be idle", lambda: read_jobs(self._slurm)
             )
         if source:
-            names = head_node_names(snapshot.config)
+            names = snapshot.controllers = head_node_names(snapshot.config)
             snapshot.head_nodes = frozenset(each.id for each in snapshot.instances or () if is_head_node(each, names))
             unmatched = (node for node in snapshot.without_instance if not node.is_booting)
             if addresses := [each for n in unmatched for each in (n.address, n.instance_id) if each and each != n.name]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,6 +52,7 @@ class Snapshot:
     jobs: Sequence[Job] | None = None
     instances: Sequence[Instance] | None = None
     backed_elsewhere: set[str] | None = None
+    controllers: frozenset[str] = frozenset()
     head_nodes: frozenset[str] = frozenset()
     # The addresses behind the names of `known_by_name`.
     resolved: Mapping[str, frozenset[str]] = field(default_factory=dict)
@@ -107,9 +108,17 @@ class Snapshot:
 
     @cached_property
     def unidentified(self) -> list[Node]:
-        """Live nodes that are known only by a name, so that any instance could be theirs."""
+        """Live nodes whose address says nothing of their machine, so that any instance could be theirs.
+
+        It is a name, or it is where the node's registration came from: a gateway that others share, or the controller.
+        """
+        sharing = Counter(node.address for node in self.nodes.values() if not node.is_off)
         return [
-            n for n in self.without_instance if not n.is_booting and not n.instance_id and not as_ip_address(n.address)
+            node
+            for node in self.without_instance
+            if not node.is_booting
+            and not node.instance_id
+            and (not as_ip_address(node.address) or sharing[node.address] > 1 or node.address in self.controllers)
         ]
 
     @property

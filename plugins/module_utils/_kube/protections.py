@@ -1,0 +1,88 @@
+"""What protects a Kubernetes object from a finding: keep marks, other users of it, and reads that failed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from .._core.finding import Finding, Outcome
+from .._core.marks import keep_protection
+from .._core.system import Protection
+from .actions import Change, Delete
+from .marks import KEEP, OWNER
+from .resources import Key, Resource, namespace_key
+from .store import Search, Unreadable
+
+if TYPE_CHECKING:
+    from .snapshot import Snapshot
+
+
+def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
+    if kept := keep_mark(cluster, basis(cluster, finding)):
+        return kept
+    if claimed := _claimed_by_another(cluster, finding):
+        return Protection(Outcome.KEPT, f"{claimed} would go with it, and is marked for an owner that may be alive")
+    if borrower := _borrower(cluster, finding):
+        return Protection(Outcome.KEPT, f"{borrower} has borrowed it")
+    failure = failed_read(cluster, finding)
+    return Protection(Outcome.BLOCKED, failure) if failure else None
+
+
+def basis(cluster: Snapshot, finding: Finding) -> list[Key | Search]:
+    """All that a finding rests on, and all that could carry a keep mark for it. Dependents come first."""
+    keys = [witness for witness in finding.witnesses if isinstance(witness, Key)]
+    below: list[Resource] = []
+    if isinstance(finding.action, Change):
+        keys.insert(0, finding.action.target.key)
+        below = cluster.lineage.descendants(finding.action.target)
+    present = [resource for resource in map(cluster.store.get, keys) if isinstance(resource, Resource)]
+    return [
+        *(resource.key for resource in below),
+        *keys,
+        *(witness for witness in finding.witnesses if isinstance(witness, Search)),
+        *cluster.borrower_searches([*present, *below]),
+        *cluster.lineage.ancestor_keys([*present, *(r for r in below if OWNER in r.annotations)]),
+        namespace_key(finding.subject.namespace),
+    ]
+
+
+def keep_mark(cluster: Snapshot, keys: Iterable[Key | Search]) -> Protection | None:
+    for key in keys:
+        marked = cluster.store.get(key) if isinstance(key, Key) else None
+        # It is meant as an annotation, but whoever sets it as a label means the same.
+        for marks in (marked.annotations, marked.labels) if isinstance(marked, Resource) else ():
+            if KEEP in marks and (kept := keep_protection(marks[KEEP], f"{KEEP} on {marked}", cluster.now)):
+                return kept
+    return None
+
+
+def failed_read(cluster: Snapshot, finding: Finding) -> str | None:
+    for wanted in basis(cluster, finding):
+        failure = cluster.store.failure(wanted)
+        if isinstance(failure, Unreadable):
+            return f"could not read {wanted}: {failure.error}"
+    return None
+
+
+def _claimed_by_another(cluster: Snapshot, finding: Finding) -> Resource | None:
+    if not isinstance(finding.action, Delete) or finding.requested:
+        return None
+    target = finding.action.target
+    below = cluster.lineage.descendants(target)
+    family = {target.uid, *(resource.uid for resource in below)}
+    return next((r for r in below if not r.ended_as and cluster.lineage.may_have_live_marked_owner(r, family)), None)
+
+
+def _borrower(cluster: Snapshot, finding: Finding) -> Resource | None:
+    if not isinstance(finding.action, Change):
+        return None
+    target = finding.action.target
+    for lent in (target, *cluster.lineage.descendants(target)):
+        owners = {reference.uid for reference in lent.references}
+        for search in cluster.borrower_searches([lent]):
+            jobs = cluster.store.find(search)
+            for job in jobs if isinstance(jobs, list) else ():
+                # A finished borrower leaves the decision to the owner, if there is another.
+                if job.facts["borrows"] == lent.key.name and (not job.ended_as or not owners or job.uid in owners):
+                    return job
+    return None
