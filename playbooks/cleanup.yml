@@ -50,6 +50,8 @@
     - name: Sweep
       ansible.builtin.import_role:
         name: noleak.cluster.orphan_sweep
+        # The module checks every option itself.
+        rolespec_validate: false
 
     - name: Ask about the pods that Slurm jobs name
       ansible.builtin.import_role:

@@ -156,30 +156,40 @@ cluster:
 
 from dataclasses import replace
 
-from ..module_utils._ansible.kubernetes import sweep_cluster
-from ..module_utils._ansible.slurm import sweep_slurm
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.plan import Plan
-from ..module_utils._kube.rules import catalog as kubernetes
-from ..module_utils._kube.settings import Settings
 from ..module_utils._owners.judge import Judge
-from ..module_utils._slurm.jobs import catalog as slurm
-from ..module_utils._slurm.jobs.ledger import Ledger
-from ..module_utils._slurm.jobs.system import Jobs
-from ..module_utils._slurm.jobs.workspaces import Workspaces
-from ..module_utils._slurm.partitions import parse_partitions
+
+# Ansible ships modules as source, so each target imports, and thereby compiles, only its own half.
+
+
+def sweep_kubernetes(task: Task, judge: Judge) -> Plan:
+    from ..module_utils._ansible.kubernetes import sweep_cluster
+    from ..module_utils._kube.rules.catalog import FINALIZING_RULES, GANG_RULES, SWEEP_RULES
+    from ..module_utils._kube.settings import Settings
+
+    rules = (*(GANG_RULES if task.options["gangs"] else ()), *SWEEP_RULES)
+    settings = replace(Settings.parse(task.options), finalized=judge.finalized)
+    return sweep_cluster(task, FINALIZING_RULES if judge.finalized else rules, settings, judge=judge)
+
+
+def sweep_jobs(task: Task, judge: Judge) -> Plan:
+    from ..module_utils._ansible.slurm import sweep_slurm
+    from ..module_utils._slurm.jobs.catalog import FINALIZING_RULES, JOB_RULES
+    from ..module_utils._slurm.jobs.ledger import Ledger
+    from ..module_utils._slurm.jobs.system import Jobs
+    from ..module_utils._slurm.jobs.workspaces import Workspaces
+    from ..module_utils._slurm.partitions import parse_partitions
+
+    ledger, partitions = Ledger(task.options["ledger_dir"]), parse_partitions(task.options["partitions"])
+    workspaces = Workspaces(task.options["workspace_roots"], task.deadline)
+    rules = FINALIZING_RULES if judge.finalized else JOB_RULES
+    return sweep_slurm(task, rules, lambda commands: Jobs(commands, ledger, workspaces, judge, partitions))
 
 
 def sweep(task: Task) -> Plan:
-    options, judge = task.options, Judge(task.options, task.deadline)
-    if options["target"] == "slurm":
-        ledger, partitions = Ledger(options["ledger_dir"]), parse_partitions(options["partitions"])
-        workspaces = Workspaces(options["workspace_roots"], task.deadline)
-        job_rules = slurm.FINALIZING_RULES if judge.finalized else slurm.JOB_RULES
-        return sweep_slurm(task, job_rules, lambda commands: Jobs(commands, ledger, workspaces, judge, partitions))
-    rules = (*(kubernetes.GANG_RULES if options["gangs"] else ()), *kubernetes.SWEEP_RULES)
-    settings = replace(Settings.parse(options), finalized=judge.finalized)
-    return sweep_cluster(task, kubernetes.FINALIZING_RULES if judge.finalized else rules, settings, judge=judge)
+    sweep_target = sweep_jobs if task.options["target"] == "slurm" else sweep_kubernetes
+    return sweep_target(task, Judge(task.options, task.deadline))
 
 
 def main() -> None:

@@ -14,8 +14,10 @@ from support.running import MODULES, Result
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _MODULES = ("orphan_sweep", "gang_teardown", "daemonset_redeploy", "slurm_node_reset")
+_UTILS = MODULES.replace("modules", "module_utils")
+_IMPORTED_LATE = (f"{_UTILS}._slurm.jobs.system", f"{_UTILS}._slurm.jobs.catalog")
 _CONTEXT.set_forkserver_preload(
-    [*(f"{MODULES}.{name}" for name in _MODULES), "kubernetes", "jmespath", "boto3", __name__]
+    [*(f"{MODULES}.{name}" for name in _MODULES), *_IMPORTED_LATE, "kubernetes", "jmespath", "boto3", __name__]
 )
 
 

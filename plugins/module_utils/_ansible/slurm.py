@@ -11,7 +11,7 @@ from .._core.policy import Rule
 from .._core.system import System
 from .._slurm.commands import Slurm
 from .options import parse_policy, time_limit
-from .rule_names import ALL_RULES
+from .rule_names import check_rule_names
 from .task import Task
 
 
@@ -23,7 +23,7 @@ def connect(task: Task) -> Slurm:
 def sweep_slurm(task: Task, rules: Sequence[Rule], make_system: Callable[[Slurm], System]) -> Plan:
     # slurmctld serves one update at a time, and calls are already as large as they can be.
     policy = replace(parse_policy(task.options), concurrency=1)
-    policy.check_rule_names(ALL_RULES)
+    check_rule_names(policy)
     slurm = connect(task)
     plan = converge(make_system(slurm), policy.enabled(rules), policy, task.deadline, check_mode=task.check_mode)
     if config := vars(slurm).get("config"):
