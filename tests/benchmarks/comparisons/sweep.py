@@ -22,6 +22,7 @@ MOST_MB = 150
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pods", type=at_least(100), default=TARGET_PODS, help="(default: %(default)s)")
+    parser.add_argument("--without-k8s-info", action="store_true", help="leave out the slowest contender")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -30,12 +31,14 @@ def run(options: argparse.Namespace) -> None:
         sweep = Sweep(lab, options.pods, fleet.plant(lab, options.pods))
         run_once(sweep.playbook_with_diff())
         print(f"The playbook finds exactly the {len(sweep.leaks)} planted leaks. Mean pod: {_mean_pod_bytes(lab)} B.")
-        contenders = [sweep.playbook(), sweep.module(), sweep.kubectl(), sweep.bare_read(), sweep.k8s_info()]
+        contenders = [sweep.playbook(), sweep.module(), sweep.kubectl(), sweep.bare_read()]
+        contenders += [] if options.without_k8s_info else [sweep.k8s_info()]
         figures = compare(contenders, options.runs)
-    playbook, module, kubectl, bare, k8s_info = figures
+    playbook, module, kubectl, bare, *slowest = figures
     print_figures(figures, {"KUBECTL": kubectl, "BARE": bare})
     print_target("the playbook's time over kubectl's", playbook.median / kubectl.median, MOST_OF_KUBECTL)
-    print_target("the playbook's time over that of k8s_info", playbook.median / k8s_info.median, 1 / 8)
+    for k8s_info in slowest:
+        print_target("the playbook's time over that of k8s_info", playbook.median / k8s_info.median, 1 / 8)
     print_target("the module's time over the bare read's", module.median / bare.median, 1.3)
     print_target("the playbook's largest process", playbook.peak.largest_process / MB, MOST_MB, " MB")
     if options.pods != TARGET_PODS:
