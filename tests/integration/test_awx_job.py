@@ -96,7 +96,9 @@ def test_a_large_job_that_fails_keeps_its_result_its_artifacts_and_its_report(jo
     scene.api.create_many(objects.pod(scene.namespace, name, annotations=marks) for name in names)
     variables = {"noleak_max_findings": 1250, "noleak_report_dir": str(tmp_path / "reports")}
     # The cap on owners stops it.
-    runner = job("cleanup.yml", variables={**variables, "noleak_namespaces": scene.namespace, "noleak_min_age": 0})
+    unanswered = dict.fromkeys(("mode", "namespaces", "min_age"), ...)
+    variables.update(noleak_namespaces=scene.namespace, noleak_min_age=0)
+    runner = job("cleanup.yml", variables=variables, **unanswered)
     scene.api.request("DELETE", f"/api/v1/namespaces/{scene.namespace}/pods")
 
     assert runner.status == "failed"
