@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -46,6 +47,24 @@ class Reference(NamedTuple):
     by_mark: bool = False
 
 
+def shared(values: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    """One copy for all the siblings that have the same. They follow each other in a list."""
+    return _mapping(*values.items()) if values else NOTHING
+
+
+@lru_cache(maxsize=256)
+def _mapping(*items: tuple[str, Any]) -> Mapping[str, Any]:
+    return {sys.intern(name): value for name, value in items}
+
+
+@lru_cache(maxsize=256)
+def _references(namespace: str, *owners: tuple[str, str, str, str, bool | None]) -> tuple[Reference, ...]:
+    return tuple(
+        Reference(Key(sys.intern(version.rpartition("/")[0]), sys.intern(kind), namespace, name), uid, bool(controls))
+        for version, kind, name, uid, controls in owners
+    )
+
+
 class Resource:
     __slots__ = (
         "annotations",
@@ -74,17 +93,13 @@ class Resource:
         self.deletion_due = parse_time(metadata.get("deletionTimestamp"))
         self.forced: bool = metadata.get("deletionGracePeriodSeconds") == 0
         self.finalizers: tuple[str, ...] = tuple(metadata.get("finalizers") or ())
-        self.labels: Mapping[str, str] = metadata.get("labels") or NOTHING
+        self.labels: Mapping[str, str] = shared(metadata.get("labels"))
         annotations = metadata.get("annotations") or NOTHING
         wanted = ANNOTATIONS_READ.intersection(annotations)
         self.annotations: Mapping[str, str] = {name: annotations[name] for name in wanted} or NOTHING
-        self.references = tuple(
-            Reference(
-                Key(owner["apiVersion"].rpartition("/")[0], owner["kind"], namespace, owner["name"]),
-                owner["uid"],
-                bool(owner.get("controller")),
-            )
-            for owner in metadata.get("ownerReferences") or ()
+        owners = metadata.get("ownerReferences") or ()
+        self.references = _references(
+            namespace, *[(o["apiVersion"], o["kind"], o["name"], o["uid"], o.get("controller")) for o in owners]
         )
         # The final state, such as Failed, and when it was reached; both None while it runs.
         self.ended_as: str | None = None
@@ -137,7 +152,7 @@ class Pod(Resource):
         self.node: str = sys.intern(spec.get("nodeName") or "")
         self.grace_period: int = spec.get("terminationGracePeriodSeconds", 30)
         # Requested; see `held`.
-        self.accelerators: Mapping[str, int] = accelerators.of_pod(spec) or NOTHING
+        self.accelerators: Mapping[str, int] = shared(accelerators.of_pod(spec))
         named = (*spec.get("resourceClaims", ()), *status.get("resourceClaimStatuses", ()))
         self.claims = tuple(claim["resourceClaimName"] for claim in named if claim.get("resourceClaimName"))
         scheduling = NOTHING if self.node else condition(status, "PodScheduled", "False")
@@ -149,7 +164,7 @@ class Pod(Resource):
         states = [container.get("state") or NOTHING for container in containers]
         self.runs_containers = any("running" in state for state in states)
         if status.get("phase") in ("Succeeded", "Failed"):
-            self.ended_as = status["phase"]
+            self.ended_as = sys.intern(status["phase"])
             self.rejection = _rejection(status, states)
             self.ended_at = _end_of_pod(status, states) or (self.created if self.rejection else None)
         elif any("waiting" in state for state in states):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple, Union
 
@@ -40,20 +41,17 @@ class Search(NamedTuple):
     def __str__(self) -> str:
         return f"the {self.kind} objects " + (f"in {self.namespace}" if self.namespace else "of the cluster")
 
-    def matches(self, resource: Resource) -> bool:
-        key = resource.key
-        return key[:2] == self[:2] and self.namespace in ("", key.namespace) and self.labels.matches(resource.labels)
-
 
 class Store:
     def __init__(self) -> None:
-        self._answers: dict[tuple[str, str], dict[Key, Answer]] = {}
+        # By kind and namespace, so that a search in each of many namespaces does not go through all the others.
+        self._answers: dict[tuple[str, str], dict[str, dict[Key, Answer]]] = {}
         # Of the owners that marks name in other systems.
         self.fates: dict[Owner, Fate] = {}
         self._searches: dict[Search, Gap | Unreadable | None] = {}
 
     def put(self, key: Key, answer: Answer) -> None:
-        self._answers.setdefault(key[:2], {})[key] = answer
+        self._answers.setdefault(key[:2], {}).setdefault(key.namespace, {})[key] = answer
 
     def put_search(self, search: Search, outcome: list[Resource] | Gap | Unreadable) -> None:
         if not isinstance(outcome, list):
@@ -62,16 +60,17 @@ class Store:
         for outdated in self._matching(search):
             # Without a selector this proves it absent. With one, it may only have lost the label.
             self.put(outdated.key, Unreadable("it was not read") if search.labels.terms else Gap.ABSENT)
-        self._answers.setdefault(search[:2], {}).update((resource.key, resource) for resource in outcome)
+        for resource in outcome:
+            self.put(resource.key, resource)
         self._searches[search] = None
 
     def has(self, wanted: Key | Search) -> bool:
         if isinstance(wanted, Search):
             return self._covering(wanted) is not None
-        return wanted in self._answers.get(wanted[:2], ()) or self.has(Search(*wanted[:3]))
+        return wanted in self._table(wanted) or self.has(Search(*wanted[:3]))
 
     def get(self, key: Key) -> Answer:
-        answer = self._answers.get(key[:2], {}).get(key)
+        answer = self._table(key).get(key)
         if answer is not None:
             return answer
         covering = self._covering(Search(*key[:3]))
@@ -88,8 +87,11 @@ class Store:
         return Unreadable("it was not read") if covering is None else self._searches[covering]
 
     def all(self, kind: tuple[str, str] | None = None) -> list[Resource]:
-        tables = self._answers.values() if kind is None else [self._answers.get(kind, {})]
-        return [answer for table in tables for answer in table.values() if isinstance(answer, Resource)]
+        kinds = self._answers.values() if kind is None else [self._answers.get(kind, {})]
+        return _present(table for by_namespace in kinds for table in by_namespace.values())
+
+    def _table(self, wanted: Key | Search) -> Mapping[Key, Answer]:
+        return self._answers.get(wanted[:2], {}).get(wanted.namespace, {})
 
     def _covering(self, search: Search) -> Search | None:
         """The narrowest search that has been made and includes `search`."""
@@ -98,4 +100,9 @@ class Store:
         return next((candidate for candidate in candidates if candidate in self._searches), None)
 
     def _matching(self, search: Search) -> list[Resource]:
-        return [resource for resource in self.all(search[:2]) if search.matches(resource)]
+        candidates = _present([self._table(search)]) if search.namespace else self.all(search[:2])
+        return [resource for resource in candidates if search.labels.matches(resource.labels)]
+
+
+def _present(tables: Iterable[Mapping[Key, Answer]]) -> list[Resource]:
+    return [answer for table in tables for answer in table.values() if isinstance(answer, Resource)]

@@ -226,9 +226,15 @@ def _without_managed_fields(page: bytes) -> bytes:
     In these kinds they end the metadata, which the spec follows. No user's text can imitate either boundary, since
     quotes in it are escaped.
     """
-    first, *rest = page.split(b',"managedFields":[')
-    ends = [part.find(b']},"spec":{') for part in rest]
-    return page if -1 in ends else b"".join([first, *(part[end + 1 :] for part, end in zip(rest, ends))])
+    view, kept, position = memoryview(page), [], 0
+    while (start := page.find(b',"managedFields":[', position)) >= 0:
+        end = page.find(b']},"spec":{', start)
+        # Without its own end, the cut would reach into the next object.
+        if end < 0 or page.find(b',"managedFields":[', start + 1, end) >= 0:
+            return page
+        kept.append(view[position:start])
+        position = end + 1
+    return b"".join([*kept, view[position:]])
 
 
 def _root_cause(error: BaseException) -> str:
