@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -47,6 +48,19 @@ def test_the_job_goes_first_then_the_workspace_the_agent_and_the_record(head, je
     (record,) = head.ledger.iterdir()
     assert json.loads(record.read_text())["job"]["id"] == int(alive)
     assert not head.sweep(jenkins=jenkins.options())["changed"]
+
+
+def test_a_keep_mark_that_replaces_the_comment_also_keeps_the_workspace(head):
+    workspaces = {name: head.workspace(name) for name in ("kept", "later")}
+    head.record("kept", DEAD, workspaces["kept"])
+    job = head.submit(DEAD, words="noleak-attempt=kept")
+    head.slurm.run("scontrol", "update", f"JobId={job}", "Comment=noleak-keep")
+    # Written after the job was submitted, so it cannot be that job's.
+    os.utime(head.record("later", DEAD, workspaces["later"]), (time.time() + 7,) * 2)
+
+    until(lambda: head.sweep()["converged"] and not workspaces["later"].exists())
+
+    assert (head.states(job), workspaces["kept"].exists()) == (["RUNNING"], True)
 
 
 def test_a_step_that_fails_keeps_the_record_and_stops_no_other(head, jenkins):

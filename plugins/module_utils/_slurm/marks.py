@@ -12,6 +12,10 @@ _KEEP_WORD = "noleak-keep"
 _KEEP = re.compile(rf"{_KEEP_WORD}(?:=(\S*))?")
 
 
+def has_keep_mark(text: str) -> bool:
+    return _KEEP_WORD in text
+
+
 def kept_by(text: str, holder: str, now: float) -> Protection | None:
     marks = (keep_protection(value or "true", f"{_KEEP_WORD} on {holder}", now) for value in _KEEP.findall(text))
     return next(filter(None, marks), None)

@@ -8,12 +8,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..._owners.reference import Owner, Unresolvable, parse_owner
+from ..marks import has_keep_mark
 from ..records import Job
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
+# Submit times have whole seconds, and the ledger may be on another machine's disk.
+_CLOCK_SLACK = 5
 
 
 class Work(NamedTuple):
@@ -56,6 +59,11 @@ class Attribution:
                 self.jobs_of[record.id].append(job)
                 if record in by_word or record.submitted == job.submitted:
                     self.owners_of[job.id].add(record.owner)
+            # Setting the comment to noleak-keep erases the only tie to a record that has no job id.
+            if has_keep_mark(job.comment) and not _ATTEMPT.search(job.comment):
+                for record in by_job.get((job.uid, None), ()):
+                    if record.written - _CLOCK_SLACK <= job.submitted:
+                        self.jobs_of[record.id].append(job)
 
 
 def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:
