@@ -118,6 +118,21 @@ def test_a_write_waits_as_long_as_retry_after_says(scene, proxy):
     assert following.time - refused.time >= 1
 
 
+def test_throttled_writes_come_back_at_half_the_pace(scene, proxy):
+    pods, peaks = leaks(scene, 12), []
+
+    def start_counting(_):
+        peaks.append(proxy.most_concurrent)
+        proxy.most_concurrent = 0
+
+    proxy.inject(method="DELETE", times=8, status=429, delay=0.5)
+    proxy.inject(method="DELETE", times=1, before=start_counting, delay=0.2)
+    proxy.inject(method="DELETE", delay=0.2)
+    proxy.inject(method="POST", times=1, before=start_counting)
+    assert scene.sweep(via=proxy, concurrency=8)["converged"] and scene.gone(*pods)
+    assert peaks[1] <= 4 < peaks[0]
+
+
 def test_deletes_overlap_up_to_the_limit_and_each_names_its_object(scene, proxy):
     uids = {pod["metadata"]["name"]: pod["metadata"]["uid"] for pod in leaks(scene, 12)}
     proxy.inject(method="DELETE", delay=0.2)

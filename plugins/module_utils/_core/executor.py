@@ -73,6 +73,8 @@ class _Executor:
         self._attempts: Counter[Finding] = Counter()
         self._fresh_until = 0.0
         self._pause = 0.0
+        self._concurrency = policy.concurrency
+        self._throttled = False
         self._poll_pauses = poll_pauses()
         self._recorded: set[Finding] = set()
 
@@ -101,8 +103,11 @@ class _Executor:
         confirmed = self._confirm(ready)
         # A slow look must still leave time to act on it.
         self._fresh_until = time.monotonic() + max(_LOOK_STAYS_FRESH, time.monotonic() - started)
-        self._pause = 0.0
-        self._deadline.map(self._act, self._system.batches(confirmed), self._policy.concurrency)
+        self._pause, self._throttled = 0.0, False
+        self._deadline.map(self._act, self._system.batches(confirmed), self._concurrency)
+        # Coming back at the same pace would only be refused again.
+        pace = self._concurrency // 2 if self._throttled else self._concurrency + 1
+        self._concurrency = max(1, min(pace, self._policy.concurrency))
         self._waiting = [f for f in self._waiting if f.outcome is Outcome.PLANNED and f not in self._acted]
 
     def _confirm(self, ready: list[Finding]) -> list[Finding]:
@@ -131,7 +136,7 @@ class _Executor:
         return confirmed
 
     def _act(self, batch: list[Finding]) -> None:
-        if time.monotonic() > self._fresh_until:
+        if self._throttled or time.monotonic() > self._fresh_until:
             return
         self._deadline.check()
         try:
@@ -153,7 +158,7 @@ class _Executor:
         if setback.maybe_applied:
             self._maybe_acted.update(batch)
         if setback.throttled:
-            self._fresh_until = 0.0
+            self._throttled = True
         for finding in batch:
             self._attempts[finding] += 1
             gives_up = _gives_up(self._attempts[finding], setback)
