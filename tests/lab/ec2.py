@@ -4,13 +4,13 @@ import contextlib
 import os
 import sys
 from collections.abc import Mapping
-from typing import Self
 
 import boto3
 import botocore.config
 import botocore.session
 import urllib3
 
+from lab.base import Lab
 from lab.daemons import Daemons
 from lab.ec2_front import Ec2Front, Rule
 from lab.errors import LabError
@@ -19,28 +19,22 @@ CREDENTIAL = "lab"
 IMAGE = "ami-12345678"
 
 
-class Ec2Lab:
+class Ec2Lab(Lab):
     """The server runs inside a `with` block. `client` and the helpers go straight to moto: no fault, no log entry."""
 
     region = "us-east-1"
 
-    def __enter__(self) -> Self:
-        with contextlib.ExitStack() as cleanup:
-            daemons = Daemons()
-            cleanup.callback(daemons.stop)
-            daemons.start("moto", [sys.executable, "-B", "-m", "lab.moto_server"])
-            daemons.wait_for((daemons.dir / "port").exists, "moto")
-            self._moto = f"http://127.0.0.1:{(daemons.dir / 'port').read_text()}"
-            self.client = cleanup.enter_context(contextlib.closing(self._connect()))
-            self._front = Ec2Front(self._moto)
-            cleanup.callback(self._front.stop)
-            self.endpoint = f"http://127.0.0.1:{self._front.server_port}"
-            self.requests = self._front.requests
-            self._cleanup = cleanup.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+    def _start(self, cleanup: contextlib.ExitStack) -> None:
+        daemons = Daemons()
+        cleanup.callback(daemons.stop)
+        daemons.start("moto", [sys.executable, "-B", "-m", "lab.moto_server"])
+        daemons.wait_for((daemons.dir / "port").exists, "moto")
+        self._moto = f"http://127.0.0.1:{(daemons.dir / 'port').read_text()}"
+        self.client = cleanup.enter_context(contextlib.closing(self._connect()))
+        self._front = Ec2Front(self._moto)
+        cleanup.callback(self._front.stop)
+        self.endpoint = f"http://127.0.0.1:{self._front.server_port}"
+        self.requests = self._front.requests
 
     def env(self) -> dict[str, str]:
         """This process's environment, without anything that could lead a client to a real account."""
@@ -95,9 +89,10 @@ class Ec2Lab:
             "Name"
         ]
 
-    def inject(self, action: str | None = None, **effects) -> None:
+    def inject(self, action: str | None = None, **effects) -> Rule:
         """Add a Rule. Of the rules that claim a request, the oldest applies; later ones do not count it."""
-        self._front.rules.append(Rule(action, **effects))
+        self._front.rules.append(rule := Rule(action, **effects))
+        return rule
 
     def clear(self) -> None:
         """Forget the rules and the log."""

@@ -7,12 +7,12 @@ import socket
 import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self
 
 import urllib3
 
 from lab import control_plane, node_config, programs, real_kubelets, stand_in, statuses
 from lab.api import Api, ApiError
+from lab.base import Lab
 from lab.daemons import Daemons
 from lab.errors import LabError
 from lab.kubeconfig import write_kubeconfig
@@ -39,7 +39,7 @@ def choose_kubelets(choice: str, nodes: int) -> str:
     return "stand-in" if obstacle else "real"
 
 
-class KubeLab:
+class KubeLab(Lab):
     """The cluster runs inside a `with` block. docs/lab.md describes the options."""
 
     def __init__(
@@ -58,15 +58,6 @@ class KubeLab:
         self.token = secrets.token_hex(16)
         self.server_for_pods = node_config.API_URL if self.kubelets == "real" else None
         self._node_agents: real_kubelets.RealKubelets | stand_in.StandIn | None = None
-
-    def __enter__(self) -> Self:
-        with contextlib.ExitStack() as cleanup:
-            self._start(cleanup)
-            self._cleanup = cleanup.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
 
     def env(self) -> dict[str, str]:
         """This process's environment, without anything that could lead a client to another cluster."""

@@ -100,7 +100,7 @@ class FaultProxy:
         if self._callback_errors:  # A race that was never staged must not pass as a race that was survived.
             raise self._callback_errors[0]
 
-    def inject(self, method: str | None = None, path: str = "", **effects) -> None:
+    def inject(self, method: str | None = None, path: str = "", **effects) -> Rule:
         """Add a Rule. Of the rules that claim a request, the oldest applies; later ones do not count it."""
         rule = Rule(method, path, **effects)
         re.compile(path)
@@ -110,6 +110,7 @@ class FaultProxy:
             raise ValueError("inject a status or a fault, not both")
         with self._lock:
             self._rules.append(rule)
+        return rule
 
     def clear(self) -> None:
         """Forget the rules, the log and the peak of concurrency."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from lab import linux, slurm_programs
+from lab.base import Lab
 from lab.daemons import SYSTEM_PATH, Daemons
 from lab.errors import LabError
 from lab.slurm_config import CONTROLLER_PORT, MOST_CLOUD_NODES, MOST_NODES, SlurmConfig
@@ -39,7 +40,7 @@ class Node:
         return cls(flags, field("NodeAddr", name), field("NodeHostName", name), reason[1] if reason else "")
 
 
-class SlurmLab:
+class SlurmLab(Lab):
     """The cluster runs inside a `with` block. docs/lab.md describes the options."""
 
     def __init__(
@@ -60,15 +61,6 @@ class SlurmLab:
         self.nodes = [f"n{number}" for number in range(1, nodes + 1)]
         self._config = SlurmConfig(version, nodes, cloud_nodes, conf, show_cloud, suspend_timeout, resume_timeout)
         self._frozen: set[str] = set()
-
-    def __enter__(self) -> Self:
-        with contextlib.ExitStack() as cleanup:
-            self._start(cleanup)
-            self._cleanup = cleanup.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
 
     def env(self) -> dict[str, str]:
         """This process's environment with the lab's clients first on PATH, and nothing that would steer them."""

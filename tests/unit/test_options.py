@@ -1,7 +1,8 @@
 """Bad options are refused before any connection."""
 
 import pytest
-from ansible_collections.noleak.cluster.plugins.module_utils._ansible.options import GUARDS, parse_policy
+from ansible_collections.noleak.cluster.plugins.module_utils._ansible.options import GUARDS
+from ansible_collections.noleak.cluster.plugins.module_utils._ansible.policy import parse_policy
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.rules.catalog import SWEEP_RULES
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.settings import Settings

@@ -17,8 +17,8 @@ from .._kube.credentials import Credentials
 from .._kube.settings import Settings
 from .._kube.transport import Transport
 from .._owners.judge import Judge
-from .options import KUBERNETES, parse_policy, time_limit, within
-from .rule_names import check_rule_names
+from .options import KUBERNETES, time_limit, within
+from .policy import parse_policy
 from .task import Task
 
 _CHOOSE_THE_CLUSTER = ("kubeconfig", "context", "host")
@@ -31,7 +31,6 @@ def sweep_cluster(
     task: Task, rules: Sequence[Rule], settings: Settings, *, wait: bool = True, judge: Judge | None = None
 ) -> Plan:
     policy = parse_policy(task.options)
-    check_rule_names(policy)
     enabled = policy.enabled(rules)
     cluster = Cluster(connect(task), settings, enabled, task.deadline, policy.concurrency, judge=judge)
     return converge(cluster, enabled, policy, task.deadline, check_mode=task.check_mode, wait=wait)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.errors import InputError
-from .._core.policy import Policy
 from .._core.times import parse_duration
 from .._kube.marks import GANG_LABEL, LEADER_PATTERN
 
@@ -129,17 +128,3 @@ def time_limit(options: Mapping[str, Any], name: str) -> int:
     if not seconds:
         raise InputError(f"{name} is 0, which leaves no time for anything; give a duration such as 90s or 10m.")
     return seconds
-
-
-def parse_policy(options: Mapping[str, Any]) -> Policy:
-    def rule_names(option: str) -> frozenset[str]:
-        return frozenset(str(name).strip() for name in options[option] or ())
-
-    return Policy(
-        min_age=parse_duration(options["min_age"], "min_age"),
-        reap=rule_names("reap"),
-        skip=rule_names("skip"),
-        max_owners=within(options, "max_owners", 0),
-        max_fleet_percent=within(options, "max_fleet_percent", 0, 100),
-        concurrency=within(options, "concurrency", 1, 128) if "concurrency" in options else 1,
-    )

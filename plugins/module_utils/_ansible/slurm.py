@@ -10,8 +10,8 @@ from .._core.plan import Plan
 from .._core.policy import Rule
 from .._core.system import System
 from .._slurm.commands import Slurm
-from .options import parse_policy, time_limit
-from .rule_names import check_rule_names
+from .options import time_limit
+from .policy import parse_policy
 from .task import Task
 
 
@@ -23,7 +23,6 @@ def connect(task: Task) -> Slurm:
 def sweep_slurm(task: Task, rules: Sequence[Rule], make_system: Callable[[Slurm], System]) -> Plan:
     # slurmctld serves one update at a time, and calls are already as large as they can be.
     policy = replace(parse_policy(task.options), concurrency=1)
-    check_rule_names(policy)
     slurm = connect(task)
     plan = converge(make_system(slurm), policy.enabled(rules), policy, task.deadline, check_mode=task.check_mode)
     if config := vars(slurm).get("config"):

@@ -7,6 +7,9 @@ from .system import Protection
 from .text import quoted
 from .times import format_time, parse_time
 
+# As an annotation, a label or a tag.
+KEEP = "noleak.cluster/keep"
+
 
 def keep_protection(value: str, where: str, now: float) -> Protection | None:
     word = value.strip().lower()

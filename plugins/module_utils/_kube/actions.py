@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .._core.finding import Action
 from .resources import Pod, Resource
 from .transport import Json
-from .writes import Request
+from .writes import MERGE_PATCH, Request
 
 KUEUE_IN_USE = "kueue.x-k8s.io/resource-in-use"
 
@@ -39,7 +39,7 @@ class Change(Action):
 
     def _patch(self, body: Json) -> Request:
         metadata = {**body.get("metadata", {}), **self._identity()}
-        return Request("PATCH", {**body, "metadata": metadata}, "application/merge-patch+json")
+        return Request("PATCH", {**body, "metadata": metadata}, MERGE_PATCH)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from .._core.policy import Rule
 from .._core.text import counted, some
 from .._owners.judge import Judge
 from .actions import Change
-from .discovery import Endpoint
+from .discovery import EVENTS, Endpoint
 from .events import MOST_EVENTS, event_for
 from .observer import Observer
 from .reader import Reader
@@ -74,7 +74,7 @@ class Cluster:
                 event = event_for(finding, self._endpoint(key).api_version, self._now(), unrecorded)
                 # After a few refusals the rest would only add load.
                 if len(failures) < self._concurrency:
-                    self._transport.write("POST", Endpoint("v1", "events").path(key.namespace), event)
+                    self._transport.write("POST", EVENTS.path(key.namespace), event)
             except ApiError as error:
                 failures.append(str(error))
 

@@ -25,16 +25,22 @@ class Endpoint(NamedTuple):
         return "/" + "/".join(quote(part, safe="") for part in parts)
 
 
+PODS = Endpoint("v1", "pods")
+EVENTS = Endpoint("v1", "events")
+CONFIGMAPS = Endpoint("v1", "configmaps")
+NAMESPACES = Endpoint("v1", "namespaces", namespaced=False)
+NODES = Endpoint("v1", "nodes", namespaced=False)
+DAEMONSETS = Endpoint("apps/v1", "daemonsets")
+
 _BUILT_IN = {
-    ("", "Pod"): Endpoint("v1", "pods"),
-    ("", "Event"): Endpoint("v1", "events"),
-    ("", "ConfigMap"): Endpoint("v1", "configmaps"),
+    ("", "Pod"): PODS,
+    ("", "ConfigMap"): CONFIGMAPS,
     ("", "ReplicationController"): Endpoint("v1", "replicationcontrollers"),
-    ("", "Namespace"): Endpoint("v1", "namespaces", namespaced=False),
-    ("", "Node"): Endpoint("v1", "nodes", namespaced=False),
+    ("", "Namespace"): NAMESPACES,
+    ("", "Node"): NODES,
     ("batch", "Job"): Endpoint("batch/v1", "jobs"),
     ("batch", "CronJob"): Endpoint("batch/v1", "cronjobs"),
-    ("apps", "DaemonSet"): Endpoint("apps/v1", "daemonsets"),
+    ("apps", "DaemonSet"): DAEMONSETS,
     ("apps", "Deployment"): Endpoint("apps/v1", "deployments"),
     ("apps", "ReplicaSet"): Endpoint("apps/v1", "replicasets"),
     ("apps", "StatefulSet"): Endpoint("apps/v1", "statefulsets"),

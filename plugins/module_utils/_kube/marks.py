@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-KEEP = "noleak.cluster/keep"
+from .._core.marks import KEEP
+
 EXPIRES = "noleak.cluster/expires"
 OWNER = "noleak.cluster/owner"
 ROLE = "noleak.cluster/role"

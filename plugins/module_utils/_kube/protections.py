@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from .._core.finding import Finding, Outcome
-from .._core.marks import keep_protection
+from .._core.marks import KEEP, keep_protection
 from .._core.system import Protection
 from .actions import Change, Delete
-from .marks import KEEP, OWNER
+from .marks import OWNER
 from .resources import Key, Resource, namespace_key
 from .store import Search, Unreadable
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -9,13 +10,11 @@ from typing import NamedTuple
 from .._core.deadline import Deadline
 from .._core.errors import ActionFailed, InputError, TimedOut, TryAgain
 from .._core.executor import insist
-from .discovery import Endpoint
-from .transport import ApiError, Json, Transport
+from .discovery import NAMESPACES
+from .objects import Forbidden, deletion_of, fetch, is_terminating
+from .transport import Json, Transport
 from .wrapper_parts import NAME, Part, is_ours
 from .writes import Request, attempt
-
-_NAMESPACES = Endpoint("v1", "namespaces", namespaced=False)
-_POLL_INTERVAL = 0.5
 
 
 class Step(NamedTuple):
@@ -61,15 +60,12 @@ class Installer:
                 raise InputError(f"{part} exists and was not created by noleak.cluster; remove it, then run again.")
             self.warnings.append(f"{part} was not created by noleak.cluster, and stays.")
             return None
-        metadata = stored["metadata"]
-        if metadata.get("deletionTimestamp"):
+        if is_terminating(stored):
             if self._present:
                 raise ActionFailed(f"{part} is being deleted; run again once it is gone.")
             return None
         if not self._present:
-            identity = {key: metadata[key] for key in ("uid", "resourceVersion")}
-            options = {"propagationPolicy": "Background", "preconditions": identity}
-            return Step("delete", path, Request("DELETE", options))
+            return Step("delete", path, deletion_of(stored))
         if all(stored.get(field) == value for field, value in part.content.items()):
             return None
         # The stored UID and resourceVersion go along, and the server checks both.
@@ -96,26 +92,16 @@ class Installer:
             self.changes.append((step.action, part))
 
     def _read(self, part: Part) -> Json | None:
-        try:
-            return self._transport.get(part.endpoint.path(part.namespace, NAME))
-        except ApiError as error:
-            if error.proves_absent(NAME):
-                return None
-            raise ActionFailed(f"Could not read {part}: {error}") from None
+        return fetch(self._transport, part.endpoint.path(part.namespace, NAME), part)
 
     def _require_namespace(self, name: str) -> None:
-        try:
-            self._transport.get(_NAMESPACES.path(name=name))
-        except ApiError as error:
-            if error.proves_absent(name):
-                raise InputError(f"The namespace {name} does not exist; create it or check its spelling.") from None
-            # Rights inside the namespace are enough to install.
-            if error.status != 403:
-                raise ActionFailed(f"Could not read Namespace {name}: {error}") from None
+        # Rights inside the namespace are enough to install.
+        with contextlib.suppress(Forbidden):
+            if fetch(self._transport, NAMESPACES.path(name=name), f"Namespace {name}") is None:
+                raise InputError(f"The namespace {name} does not exist; create it or check its spelling.")
 
     def _await_removal(self, part: Part, uid: str) -> None:
         try:
-            while (stored := self._read(part)) and stored["metadata"]["uid"] == uid:
-                self._deadline.sleep(_POLL_INTERVAL)
+            self._deadline.poll(lambda: not (stored := self._read(part)) or stored["metadata"]["uid"] != uid)
         except TimedOut as timeout:
             raise TimedOut(f"{timeout} {part} is still being deleted; check its finalizers.") from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .discovery import Endpoint
+from .discovery import CONFIGMAPS, Endpoint
 from .transport import Json
 
 NAME = "noleak-gang-wrapper"
@@ -40,7 +40,7 @@ def parts(namespace: str, script: str) -> list[Part]:
         "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": namespace}],
     }
     return [
-        Part("ConfigMap", Endpoint("v1", "configmaps"), namespace, {"data": {NAME: script}}),
+        Part("ConfigMap", CONFIGMAPS, namespace, {"data": {NAME: script}}),
         Part("ServiceAccount", Endpoint("v1", "serviceaccounts"), namespace, {}),
         Part("Role", Endpoint(f"{_RBAC}/v1", "roles"), namespace, {"rules": rules}),
         Part("RoleBinding", Endpoint(f"{_RBAC}/v1", "rolebindings"), namespace, binding),

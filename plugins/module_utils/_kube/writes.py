@@ -7,6 +7,8 @@ from typing import NamedTuple
 from .._core.errors import ActionFailed, TryAgain
 from .transport import ApiError, Json, Transport
 
+MERGE_PATCH = "application/merge-patch+json"
+
 
 class Request(NamedTuple):
     method: str

@@ -11,6 +11,8 @@ from .commands import Json, Slurm, SlurmError
 
 T = TypeVar("T")
 
+# What results call the devices that `gpus` counts.
+GPU = "gres/gpu"
 _PATH_FIELDS = ("current_working_directory", "command", "standard_output", "standard_error")
 _UNSET = 0xFFFFFFFE
 _GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:([0-9]+)")

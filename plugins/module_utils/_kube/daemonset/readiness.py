@@ -6,10 +6,10 @@ import contextlib
 
 from ..._core.errors import NoleakError
 from ..._core.text import printable, some
-from ..discovery import Endpoint
+from ..discovery import EVENTS, PODS
 from ..resources import condition
 from ..transport import ApiError, Json
-from .server import PODS, Server
+from .server import Server
 
 
 def desired_nodes(daemonset: Json) -> int | None:
@@ -56,7 +56,7 @@ def explain(server: Server, daemonset: Json, states: dict[str, str | None]) -> s
 def _why_not_created(server: Server, daemonset: Json) -> str:
     query = {"fieldSelector": f"involvedObject.uid={daemonset['metadata']['uid']},reason=FailedCreate"}
     with contextlib.suppress(ApiError):
-        path = Endpoint("v1", "events").path(server.key.namespace)
+        path = EVENTS.path(server.key.namespace)
         if messages := server.transport.list(path, lambda event: event.get("message"), query):
             return f" ({printable(messages[-1], 200)})"
     return ""

@@ -11,14 +11,14 @@ from ..._core.deadline import Deadline
 from ..._core.errors import InputError, Interrupted, NoleakError, TimedOut
 from ..._core.executor import converge
 from ..._core.finding import Outcome
-from ..._core.marks import keep_protection
+from ..._core.marks import KEEP, keep_protection
 from ..._core.plan import Plan
 from ..._core.policy import Policy, Rule
 from ..._core.progress import announce
 from ..._core.text import some
 from ..cluster import Cluster
-from ..discovery import Endpoint
-from ..marks import KEEP
+from ..discovery import NAMESPACES
+from ..objects import finalizers, is_terminating
 from ..settings import Scope, Settings
 from ..transport import Json, Transport
 from .manifest import creatable
@@ -26,7 +26,7 @@ from .order import Order
 from .pod_rules import PodRules
 from .readiness import desired_nodes, explain, pod_states, ready_nodes
 from .saved import SavedDefinition
-from .server import HOLD, Server, differences, finalizers, is_terminating
+from .server import HOLD, Server, differences
 from .validation import Validation
 
 # Beyond the pods' grace period, what the final removal of a validator may need.
@@ -109,7 +109,7 @@ class Redeploy:
             self._deadline.poll(lambda: self._is_ready(current["metadata"]["uid"]))
 
     def _namespace(self) -> Json | None:
-        return self._server.fetch(Endpoint("v1", "namespaces", namespaced=False).path(name=self._order.key.namespace))
+        return self._server.fetch(NAMESPACES.path(name=self._order.key.namespace))
 
     def _refuse_if_kept(self, marked: Json | None) -> None:
         for section in ("annotations", "labels") if marked else ():

@@ -6,14 +6,14 @@ import hashlib
 import json
 
 from ..._core.errors import InputError
-from ..discovery import Endpoint
+from ..discovery import CONFIGMAPS
+from ..objects import Forbidden, deletion_of, identity
 from ..transport import Json
 from ..writes import Request
-from .server import Forbidden, Server, identity
+from .server import Server
 
 FORMAT = "1"
 _LABEL = "noleak.cluster/saved-daemonset"
-_CONFIGMAPS = Endpoint("v1", "configmaps")
 
 
 class SavedDefinition:
@@ -22,7 +22,7 @@ class SavedDefinition:
         self._key = key = server.key
         name = f"noleak-saved-{key.name}"
         self._name = name if len(name) <= 253 else f"noleak-saved-{hashlib.sha256(name.encode()).hexdigest()}"
-        self._path = _CONFIGMAPS.path(key.namespace, self._name)
+        self._path = CONFIGMAPS.path(key.namespace, self._name)
 
     def load(self) -> Json | None:
         stored = self._server.fetch(self._path)
@@ -60,9 +60,7 @@ class SavedDefinition:
 
     def discard(self) -> None:
         def decide(current: Json | None) -> Request | None:
-            if current is None or not _is_ours(current):
-                return None
-            return Request("DELETE", {"preconditions": identity(current), "propagationPolicy": "Background"})
+            return deletion_of(current) if current and _is_ours(current) else None
 
         try:
             self._server.change(self._path, f"delete the saved definition of {self._key}", decide)

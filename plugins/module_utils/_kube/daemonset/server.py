@@ -6,39 +6,21 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._core.deadline import Deadline
-from ..._core.errors import ActionFailed, InputError, NoleakError
+from ..._core.errors import ActionFailed, InputError
 from ..._core.executor import insist
-from ..discovery import Endpoint
+from ..discovery import DAEMONSETS, PODS, Endpoint
+from ..objects import deletion_of, fetch, finalizers, identity, is_terminating
 from ..resources import Key
-from ..transport import ApiError, Json, Transport
-from ..writes import Request, attempt
+from ..transport import Json, Transport
+from ..writes import MERGE_PATCH, Request, attempt
 from .manifest import LAST_APPLIED
 
 # While this holds a deleted DaemonSet, its controller makes no pods and the garbage collector takes none, so that each
 # pod can be given its own grace period. It also tells the next run that a redeploy was cut short.
 HOLD = "noleak.cluster/redeploy"
 
-DAEMONSETS = Endpoint("apps/v1", "daemonsets")
-PODS = Endpoint("v1", "pods")
-MERGE = "application/merge-patch+json"
 _DRY_RUN = "?dryRun=All&fieldValidation=Strict"
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
-
-
-class Forbidden(NoleakError):
-    """A read that this user has no right to."""
-
-
-def identity(obj: Json) -> Json:
-    return {key: obj["metadata"][key] for key in ("uid", "resourceVersion")}
-
-
-def is_terminating(obj: Json) -> bool:
-    return "deletionTimestamp" in obj["metadata"]
-
-
-def finalizers(obj: Json) -> list[str]:
-    return list(obj["metadata"].get("finalizers") or ())
 
 
 class Server:
@@ -50,13 +32,7 @@ class Server:
         self._path = DAEMONSETS.path(key.namespace, key.name)
 
     def fetch(self, path: str) -> Json | None:
-        name = path.rpartition("/")[2]
-        try:
-            return self.transport.get(path)
-        except ApiError as error:
-            if error.proves_absent(name):
-                return None
-            raise (Forbidden if error.status == 403 else NoleakError)(f"Could not read {path}: {error}.") from None
+        return fetch(self.transport, path)
 
     def daemonset(self, uid: str | None = None) -> Json | None:
         found = self.fetch(self._path)
@@ -111,18 +87,15 @@ class Server:
     def begin_deletion(self, uid: str) -> None:
         def hold(current: Json) -> Request | None:
             metadata = {**identity(current), "finalizers": [*finalizers(current), HOLD]}
-            return None if HOLD in finalizers(current) else Request("PATCH", {"metadata": metadata}, MERGE)
+            return None if HOLD in finalizers(current) else Request("PATCH", {"metadata": metadata}, MERGE_PATCH)
 
-        def delete(current: Json) -> Request:
-            return Request("DELETE", {"preconditions": identity(current), "propagationPolicy": "Background"})
-
-        for step in (hold, delete):
+        for step in (hold, deletion_of):
             self._change_own(uid, "delete", step, unless=is_terminating)
 
     def finish_deletion(self, uid: str) -> None:
         def release(current: Json) -> Request:
             metadata = {**identity(current), "finalizers": [name for name in finalizers(current) if name != HOLD]}
-            return Request("PATCH", {"metadata": metadata}, MERGE)
+            return Request("PATCH", {"metadata": metadata}, MERGE_PATCH)
 
         self._change_own(uid, "release", release, unless=lambda current: HOLD not in finalizers(current))
 

@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from ..._core.errors import NoleakError
 from ..._core.text import counted, printable, some
 from ..._core.times import format_time, parse_time
-from ..discovery import Endpoint
+from ..discovery import NODES
+from ..objects import identity
 from ..resources import Node, condition
 from ..transport import ApiError, Json
 from ..writes import Request
 from .order import Order
-from .server import Server, identity
-
-_NODES = Endpoint("v1", "nodes", namespaced=False)
+from .server import Server
 
 
 class Validation:
@@ -39,7 +38,7 @@ class Validation:
 
     def mark_silent_unknown(self) -> None:
         for name in (node for node, verdict in self.verdicts.items() if verdict["missing"]):
-            self._server.change(_NODES.path(name=name), f"mark the conditions of {name} Unknown", self._marking)
+            self._server.change(NODES.path(name=name), f"mark the conditions of {name} Unknown", self._marking)
 
     def problem(self, explanation: str) -> str | None:
         by_verdict = {
@@ -100,7 +99,7 @@ class Validation:
             return node["metadata"]["name"], self._reports(node), Node(node).ready
 
         try:
-            nodes = self._server.transport.list(_NODES.path(), reduce, {})
+            nodes = self._server.transport.list(NODES.path(), reduce, {})
         except ApiError as error:
             raise NoleakError(f"Could not read the nodes: {error}.") from None
         self._not_ready = {name for name, _, ready in nodes if not ready}

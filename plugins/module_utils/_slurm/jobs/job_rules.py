@@ -10,12 +10,10 @@ from ..._core.text import printable, quoted, some
 from ..._core.times import latest
 from ..._owners.fate import ENDED, KEPT, UNRESOLVABLE
 from ..._owners.reference import Heartbeat, Owner, Unresolvable
-from ..records import Job
+from ..records import GPU, Job
 from .actions import Cancel
 from .snapshot import Snapshot
 from .work import Work, launch_failed
-
-GPU = "gres/gpu"
 
 
 def owner_finished(cluster: Snapshot) -> Iterator[Finding]:

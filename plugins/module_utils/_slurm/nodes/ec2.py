@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError, NoleakError, Spared, TryAgain
 from ..._core.executor import insist
+from ..._core.marks import KEEP
 from ..._core.packages import require
 from ..._core.text import printable, quoted
+from ..._core.times import parse_http_date
 from ..commands import Json
 from .instances import Instance, aliases_of
 
-_KEEP_TAG = "noleak.cluster/keep"
 _NODE_TYPE_TAG = "parallelcluster:node-type"
 _EXISTING = ("pending", "running", "stopping", "stopped")
 _THROTTLED = ("RequestLimitExceeded", "Throttling", "ThrottlingException")
@@ -85,10 +84,9 @@ class Ec2:
             page = insist(lambda: self._call("describe_instances", **request), self._deadline)
             if "Reservations" not in page:
                 raise NoleakError("EC2's reply has no list of instances; check ec2.endpoint_url")
-            lead = 0.0
-            with contextlib.suppress(KeyError, TypeError, ValueError):
-                # The header has whole seconds.
-                lead = time.time() - parsedate_to_datetime(page["ResponseMetadata"]["HTTPHeaders"]["date"]).timestamp()
+            their_time = parse_http_date(page["ResponseMetadata"]["HTTPHeaders"].get("date", ""))
+            lead = time.time() - their_time if their_time else 0.0
+            # The header has whole seconds, so a small lead is none.
             yield from ((raw, lead * (abs(lead) > 5)) for each in page["Reservations"] for raw in each["Instances"])
             if not page.get("NextToken"):
                 return
@@ -145,6 +143,6 @@ def _reduce(raw: Json, lead: float) -> Instance:
         aliases_of(*names),
         raw["LaunchTime"].timestamp() + lead if raw.get("LaunchTime") else None,
         raw["State"]["Name"] in ("pending", "running"),
-        tags.get(_KEEP_TAG),
+        tags.get(KEEP),
         tags.get(_NODE_TYPE_TAG, "Compute") != "Compute",
     )

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..._core.finding import Finding, Subject
 from ..._core.text import some
-from ..records import Node
+from ..records import GPU, Node
 from .actions import PowerDown, ResetAddress, Terminate
 from .instances import Instance
-from .snapshot import GPU, Snapshot, names_of, node_subject
+from .snapshot import Snapshot, names_of, node_subject
 
 
 def stale_address(cluster: Snapshot) -> Iterator[Finding]:

@@ -20,7 +20,6 @@ from .head_node import as_ip_address
 from .instances import Instance, aliases_of
 from .settings import Settings
 
-GPU = "gres/gpu"
 # Any other reason was written by a person or by a site's own script.
 _SLURMS_OWN_REASON = re.compile(
     r"Not responding|ResumeTimeout reached|Node unexpectedly rebooted|POWER_DOWN(_ASAP|_FORCE)?"

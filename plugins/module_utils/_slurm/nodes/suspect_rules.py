@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from ..._core.finding import Finding
 from ..._core.text import some
-from ..records import Node
+from ..records import GPU, Node
 from .actions import PowerDown
-from .snapshot import GPU, Snapshot, node_subject
+from .snapshot import Snapshot, node_subject
 
 
 def stuck_powering(cluster: Snapshot) -> Iterator[Finding]:

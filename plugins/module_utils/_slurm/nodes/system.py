@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import cast
 
-from ..._core.errors import ActionFailed, Interrupted, NoleakError, Spared, TryAgain
-from ..._core.finding import Action, Finding
+from ..._core.errors import ActionFailed, Spared, TryAgain
+from ..._core.finding import Action, Finding, Unknown
+from ..._core.reading import read_or_note
 from ..commands import Slurm, SlurmError, parse_version
 from ..hostlist import compress, natural_order
 from .actions import PowerDown, ResetAddress, Terminate
@@ -80,12 +81,10 @@ class Nodes:
         instances = {finding.subject.id: finding for finding in findings if isinstance(finding.action, Terminate)}
         left = {}
         if instances:
-            try:
-                surviving = cast("InstanceSource", self._source).surviving(list(instances))
-            except Interrupted:
-                raise
-            except NoleakError as error:
-                surviving = dict.fromkeys(instances, f"it could not be read back: {error}")
+            source, failures = cast("InstanceSource", self._source), list[Unknown]()
+            surviving = read_or_note(failures, "the instances", "", lambda: source.surviving(list(instances)))
+            if surviving is None:
+                surviving = dict.fromkeys(instances, f"it could not be read back: {failures[0].error}")
             left = {instances[each]: why for each, why in surviving.items()}
         if len(instances) < len(findings):
             look = self._observer.look(with_instances=False)
