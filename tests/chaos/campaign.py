@@ -1,6 +1,7 @@
 """Deals the faults out to numbered trials, runs them a few at a time, and sums up."""
 
 import contextlib
+import queue
 import random
 import tempfile
 import threading
@@ -10,16 +11,36 @@ from pathlib import Path
 
 from chaos import kube_fleet, kube_trial, slurm_trial
 from chaos.verdict import Trial
+from lab.ec2 import Ec2Lab
 from lab.kube import KubeLab
-from lab.slurm import VERSIONS
+from support.rules import rule_names
 
-SLURM_ONE_IN = 8
+SLURM_ONE_IN = 4
+MOST_TRIES = 6
 # These cost several seconds each, and so get a smaller share.
 COSTLY = ("playbook-signalled", "ansible-runner-cancel", "410-in-mid-list", "controller-down")
 ALL_FAULTS = (
     *(("kubernetes", fault) for fault in kube_trial.FAULTS),
     *(("slurm", fault) for fault in slurm_trial.FAULTS),
 )
+
+
+class Labs:
+    """What takes too long to start for every trial."""
+
+    def __init__(self, stack):
+        self.kube = stack.enter_context(
+            KubeLab(kubelets="none", controllers="garbage-collector-controller", prepare=kube_fleet.prepare)
+        )
+        self._stack, self._idle_ec2, self._lock = stack, queue.SimpleQueue(), threading.Lock()
+
+    def ec2(self, trial_stack):
+        """An empty EC2 that is the trial's alone until it ends."""
+        with self._lock:
+            ec2 = self._stack.enter_context(Ec2Lab()) if self._idle_ec2.empty() else self._idle_ec2.get()
+        trial_stack.callback(self._idle_ec2.put, ec2)
+        trial_stack.callback(ec2.reset)
+        return ec2
 
 
 def deal(seed):
@@ -29,26 +50,22 @@ def deal(seed):
     draw = random.Random(f"fault {seed}")
     system = "slurm" if draw.randrange(SLURM_ONE_IN) == 0 else "kubernetes"
     faults = [fault for its_system, fault in ALL_FAULTS if its_system == system]
-    return Trial(seed, system, draw.choices(faults, [1 if fault in COSTLY else 4 for fault in faults])[0])
+    return Trial(seed, system, draw.choices(faults, [1 if fault in COSTLY else 2 for fault in faults])[0])
 
 
 def run_trials(trials, at_once, broken=None, report=lambda trial: None):
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="noleak-chaos-")))
-        lab = stack.enter_context(
-            KubeLab(kubelets="none", controllers="garbage-collector-controller", prepare=kube_fleet.prepare)
-        )
-        versions = {VERSIONS[trial.seed % 2] for trial in trials if trial.system == "slurm"}
-        benches = {version: (slurm_trial.SlurmBench(version, stack), threading.Lock()) for version in versions}
+        labs = Labs(stack)
 
         def run(trial):
             draw = random.Random(trial.seed)
-            if trial.system == "kubernetes":
-                kube_trial.KubeTrial(lab, draw, folder).run(trial, broken)
-            else:
-                bench, one_at_a_time = benches[VERSIONS[trial.seed % 2]]
-                with one_at_a_time:
-                    slurm_trial.SlurmTrial(bench, draw, folder).run(trial)
+            # A run that its fault missed is judged all the same, and then another is made.
+            while not trial.struck and trial.runs < MOST_TRIES:
+                if trial.system == "kubernetes":
+                    kube_trial.KubeTrial(labs.kube, draw, folder).run(trial, broken)
+                else:
+                    slurm_trial.SlurmTrial(labs, draw, folder).run(trial)
             report(trial)
 
         pool = ThreadPoolExecutor(at_once)
@@ -58,20 +75,20 @@ def run_trials(trials, at_once, broken=None, report=lambda trial: None):
 
 
 def summary(trials):
-    def worst(field):
-        return max((value for trial in trials if (value := getattr(trial, field)) is not None), default=0.0)
+    def tally(names):
+        return ", ".join(f"{count} {name}" for name, count in sorted(Counter(names).items()))
 
-    rules = set().union(*(trial.rules for trial in trials))
-    faults = Counter(f"{trial.system} {trial.fault}" for trial in trials)
+    rules, struck = set().union(*(trial.rules for trial in trials)), [trial for trial in trials if trial.struck]
     return "\n".join(
         [
-            f"{len(trials)} faulty runs, each followed by a clean one: "
-            + ", ".join(f"{n} {f}" for f, n in sorted(faults.items())),
-            f"Modules: {dict(Counter(trial.module for trial in trials))}",
-            f"Rules that fired: {', '.join(sorted(rules))}",
+            f"Runs under a fault, each followed by a clean one: {len(struck)}",
+            f"Further runs that ended before their fault: {sum(trial.runs for trial in trials) - len(struck)}",
+            f"Faults: {tally(f'{trial.system} {trial.fault}' for trial in struck)}",
+            f"Modules: {tally(trial.module for trial in struck)}",
+            f"Rules that fired: {len(rules)}. That did not: {', '.join(sorted(rule_names() - rules)) or 'none'}",
             f"Planted: {sum(t.leaks for t in trials)} leaks and {sum(t.live for t in trials)} live objects",
-            f"Latest change after a cancel: {worst('last_change_after_cancel'):+.2f} s",
-            f"Latest end after a timeout: {worst('end_after_timeout'):+.2f} s",
+            f"Latest change after a cancel: {max(trial.last_change_after_cancel for trial in trials):+.2f} s",
+            f"Latest end after a timeout: {max(trial.end_after_timeout for trial in trials):+.2f} s",
             f"Runs with a violation: {sum(bool(trial.violations) for trial in trials)}",
         ]
     )

@@ -5,16 +5,17 @@ from lab import objects
 from support import custom_kinds
 from support.custom_kinds import create
 from support.scene import EXPIRES, KEEP, OWNER, Scene, conditions, in_seconds, owner_mark
+from support.workload_states import CLEANS, STATES, owner_with_worker
 
-KINDS = [custom_kinds.KINDS[name] for name in ("PyTorchJob", "VolcanoGroup", "Workload")]
 GANG, TRACKING = "scheduling.x-k8s.io/gang-id", "batch.kubernetes.io/job-tracking"
 LOST_NODES = {"fenced": "lost-and-fenced", "unfenced": "lost"}
 PAGE_SIZE = 500
-CLEANS = {"runPolicy": {"cleanPodPolicy": "Running"}}
+# More objects of a kind than are fetched one by one.
+MANY = 34
 
 
 def prepare(api):
-    custom_kinds.install(api, KINDS)
+    custom_kinds.install(api)
     for name in LOST_NODES.values():
         node = api.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}})
         api.set_status(node, {"conditions": [{**conditions("Ready")[0], "status": "Unknown"}]})
@@ -23,26 +24,41 @@ def prepare(api):
 class KubeFleet:
     module = "orphan_sweep"
 
-    def __init__(self, lab, random):
-        self.scene, self.api, self.truth = Scene(lab, prefix="chaos"), lab.api, Truth()
+    def __init__(self, lab, random, number):
+        """No two fleets of a campaign have the same number."""
+        self._random, self._digits = random, f"{number:06}"
+        self.scene, self.api, self.truth = Scene(lab, prefix=f"c{self._digits}"), lab.api, Truth()
         self.races = [self.recreate_the_victim, self.keep_the_victim]
         self._plant(random)
 
     def _plant(self, random):
         self.races += [self.restart_the_owner, self.keep_the_owner]
         self.options = {
-            "namespaces": [self.scene.namespace],
+            **(self._all_but_other_fleets() if random.random() < 0.3 else {"namespaces": [self.scene.namespace]}),
             "min_age": 0,
             "gangs": True,
             "fenced_nodes": [LOST_NODES["fenced"]],
             "live_runs": {"ci": ["live"]},
             "reap": [],
         }
-        # Every fleet has these, so that each race has a victim and each read something that depends on it.
+        # Every fleet has these, so that each race has a victim, each read a dependent, and a wrong clock an effect.
         self._owner_finished()
         self._owner_gone()
+        self._marks()
         for case in random.sample(self._CASES, 4):
             case(self)
+
+    def _all_but_other_fleets(self):
+        """The default scope, which reads the whole cluster at once."""
+        places = enumerate(self._digits)
+        return {"exclude_namespaces": [f"c{'?' * at}{d}*" for at, own in places for d in "0123456789" if d != own]}
+
+    def _suspect(self, rule):
+        """`leak` if this fleet's operator reaps the rule, and `live` if not."""
+        if self._random.random() < 0.5:
+            return self.live
+        self.options["reap"].append(rule)
+        return self.leak
 
     def leak(self, obj):
         self.truth.leaks[_name(obj)] = lambda: self._is_stopped(obj, wholly=True)
@@ -77,7 +93,10 @@ class KubeFleet:
         self.api.create_many(objects.pod(self.scene.namespace, f"a-{number}") for number in range(PAGE_SIZE))
 
     def clear(self):
-        self.api.request("DELETE", f"/api/v1/namespaces/{self.scene.namespace}/pods?gracePeriodSeconds=0")
+        """No namespace controller runs, and what is left would slow every later read of the whole cluster."""
+        for root, plural in (("api/v1", "pods"), ("apis/batch/v1", "jobs")):
+            query = "gracePeriodSeconds=0&propagationPolicy=Background"
+            self.api.request("DELETE", f"/{root}/namespaces/{self.scene.namespace}/{plural}?{query}")
 
     def _is_stopped(self, obj, *, wholly):
         now = self.api.get(obj)
@@ -131,16 +150,38 @@ class KubeFleet:
             {"children": {"name_pattern": "child-*"}, "parent": {"kind": "Job", "shared_label": "run"}}
         ]
 
+    def _kinds(self):
+        for kind in self._random.sample(sorted(STATES), 3):
+            spec, ended, alive = STATES[kind]
+            for mark, name, states in ((self.leak, "ended", ended), (self.live, "alive", alive)):
+                if states:
+                    mark(
+                        owner_with_worker(self.scene, kind, f"{name}-{kind.lower()}", spec, self._random.choice(states))
+                    )
+
+    def _many_owners(self):
+        for number in range(MANY):
+            job = self.scene.job(f"many-{number}")
+            pod = self.scene.pod(f"many-{number}", owners=[job])
+            if self._random.random() < 0.1:
+                self.leak(pod)
+                self.live(self.scene.finish(job, "Failed"))
+            else:
+                self.live(pod)
+
     def _gangs(self):
         leaders = {gang: self.scene.job(f"{gang}-orch", labels={GANG: gang}) for gang in ("over", "going")}
         self.leak(self.scene.pod("over-rank", gpus=4, labels={GANG: "over"}))
         self.live(self.scene.pod("going-rank", gpus=4, labels={GANG: "going"}))
-        self.live(self.scene.pod("leaderless-rank", gpus=4, labels={GANG: "leaderless"}))
-        waiting = self.live(self.scene.pod("going-waiting", gpus=4, node=None, labels={GANG: "going"}))
+        self._suspect("leader_missing")(self.scene.pod("leaderless-rank", gpus=4, labels={GANG: "leaderless"}))
+        self.live(self.scene.finish(leaders["over"], "Failed"))
+
+    def _partial_gang(self):
+        self.live(self.scene.pod("half-orch", gpus=4, labels={GANG: "half"}))
+        waiting = self.live(self.scene.pod("half-waiting", gpus=4, node=None, labels={GANG: "half"}))
         self.api.set_status(
             waiting, {"conditions": [{**conditions("PodScheduled")[0], "status": "False", "reason": "Unschedulable"}]}
         )
-        self.live(self.scene.finish(leaders["over"], "Failed"))
 
     def _rejected(self):
         status = {"phase": "Failed", "reason": "UnexpectedAdmissionError"}
@@ -163,17 +204,16 @@ class KubeFleet:
 
     def _suspects(self):
         labels = {"batch.kubernetes.io/job-name": "deleted", "batch.kubernetes.io/controller-uid": "0"}
-        self.live(self.scene.pod("abandoned", labels=labels))
+        self._suspect("job_abandoned")(self.scene.pod("abandoned", labels=labels))
         keeper = create(self.scene, "PyTorchJob", "keeper")
-        self.live(self.scene.pod("kept-by-policy", gpus=1, owners=[keeper]))
+        self._suspect("kept_by_policy")(self.scene.pod("kept-by-policy", gpus=1, owners=[keeper]))
         self.api.set_status(keeper, {"conditions": conditions("Failed")})
         not_ready = [{**conditions("ContainersReady")[0], "status": "False"}]
-        self.leak(
+        self._suspect("not_starting")(
             self.scene.set_container(
                 self.scene.pod("no-image", gpus=1), {"waiting": {"reason": "ImagePullBackOff"}}, conditions=not_ready
             )
         )
-        self.options["reap"].append("not_starting")
 
     def _quota(self):
         gone, in_use = self.scene.gone_owner(), ["kueue.x-k8s.io/resource-in-use"]
@@ -214,7 +254,9 @@ class KubeFleet:
     settles_in = 0.0
     _CASES = (
         _workload_of_a_dead_pod,
-        _marks,
+        _kinds,
+        _many_owners,
+        _partial_gang,
         _runs,
         _links,
         _gangs,

@@ -1,21 +1,19 @@
 """One sweep of a generated Kubernetes fleet under one fault, and one clean sweep after it."""
 
-import signal
 import threading
 import time
 from dataclasses import replace
 
 from chaos.kube_fleet import KubeFleet
-from chaos.launcher import Call, ModuleRun
-from chaos.named_fleets import DaemonSetFleet, GangFleet
+from chaos.launcher import SIGNALS, Call, ModuleRun
+from chaos.named_fleets import DaemonSetFleet, FinalizedFleet, GangFleet
 from chaos.playbook_run import BY_RUNNER, PlaybookRun
-from chaos.verdict import Trial
+from chaos.verdict import PATIENCE, SHORT_TIMEOUT, TIMEOUT, Trial
 from lab.proxy import FaultProxy
 
-SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL)
-TIMEOUT, SHORT_TIMEOUT, PATIENCE = 40, 3, 120
-# About how many requests a run makes, so that a fault can fall on any of them.
-REQUESTS = 60
+# About how many requests the longest run makes, so that a fault can fall on any of them.
+REQUESTS = 90
+FLEETS = (*[KubeFleet] * 6, GangFleet, GangFleet, DaemonSetFleet, DaemonSetFleet, FinalizedFleet)
 
 
 class KubeTrial:
@@ -25,12 +23,16 @@ class KubeTrial:
         self._cancel_with = self._cancelled_at = None
         self._as_playbook = False
         self._started = threading.Event()
+        # The fault has come about if any of these has applied, or if there is none.
+        self._triggers = []
 
     def run(self, trial: Trial, broken=None):
-        is_a_sweep = broken or trial.fault in ("playbook-signalled", "ansible-runner-cancel")
-        kinds = [KubeFleet] if is_a_sweep else [KubeFleet] * 3 + [GangFleet, DaemonSetFleet]
-        self._fleet = fleet = self._random.choice(kinds)(self._lab, self._random)
+        is_a_sweep = broken or trial.fault in ("playbook-signalled", "ansible-runner-cancel", "403-on-the-owners")
+        kind = KubeFleet if is_a_sweep else self._random.choice(FLEETS)
+        self._fleet = fleet = kind(self._lab, self._random, trial.seed * 10 + trial.runs)
         trial.module = fleet.module
+        # With each try that the fault missed, it comes earlier.
+        self._reach = max(2, REQUESTS >> trial.runs)
         time.sleep(fleet.settles_in)
         with FaultProxy(self._lab) as self._proxy:
             FAULTS[trial.fault](self)
@@ -40,14 +42,16 @@ class KubeTrial:
             self._runs = [self._start(call) for _ in range(self._twins)]
             self._started.set()
             for run in self._runs:
-                result = run.finish(PATIENCE)
-                trial.judge_run(fleet.truth, [result])
-                trial.rules |= {finding["rule"] for finding in result.get("findings", ())}
+                trial.judge_run(fleet.truth, run.finish(PATIENCE))
                 changes = [request.time for request in self._proxy.requests if request.method != "GET"]
                 trial.judge_timing(run, self._timeout, self._cancelled_at, changes)
+        trial.struck = not self._triggers or any(rule.matched > rule.after for rule in self._triggers)
         clean = Call(fleet.module, {**fleet.options, "timeout": 60}, self._lab.env())
-        trial.judge_clean_run(fleet.truth, [ModuleRun(clean, self._folder).finish(PATIENCE)])
+        trial.judge_clean_run(fleet.truth, ModuleRun(clean, self._folder).finish(PATIENCE))
         fleet.clear()
+
+    def inject(self, **rule):
+        self._triggers.append(self._proxy.inject(**rule))
 
     def _start(self, call):
         if self._as_playbook:
@@ -61,7 +65,7 @@ class KubeTrial:
     def somewhere(self, **effect):
         """From a random request on, for a few requests or for good."""
         times = self._random.choice((1, 2, 5, 20, None))
-        self._proxy.inject(after=self._random.randrange(REQUESTS), times=times, **effect)
+        self.inject(after=self._random.randrange(self._reach), times=times, **effect)
         if times in (20, None):
             self._timeout = SHORT_TIMEOUT
 
@@ -69,23 +73,23 @@ class KubeTrial:
         kind = self._random.choice(
             ("/jobs", "/jobs", "pytorchjobs", "replicasets", "/pods", "/nodes", "/namespaces/[^/]+$")
         )
-        self._proxy.inject(path=kind, status=403, after=self._random.choice((0, 0, 1, 2)))
+        self.inject(path=kind, status=403, after=self._random.choice((0, 0, 1, 2)))
         self._timeout = SHORT_TIMEOUT * 2
 
     def break_discovery(self):
         path = self._random.choice(("^/apis$", "^/apis/kubeflow.org/v1$", "^/apis/[^/]+/[^/]+$"))
-        self._proxy.inject(path=path, status=self._random.choice((404, 503)), times=self._random.choice((1, None)))
+        self.inject(path=path, status=self._random.choice((404, 503)), times=self._random.choice((1, None)))
 
     def expire_a_list(self):
         self._fleet.pad()
-        self._proxy.inject(
+        self.inject(
             path="continue=", status=410, after=self._random.randrange(3), times=self._random.choice((1, 2, None))
         )
         self._timeout = SHORT_TIMEOUT * 3
 
     def lose_replies(self):
         for method in ("DELETE", "PATCH"):
-            self._proxy.inject(
+            self.inject(
                 method=method,
                 fault="lose_reply",
                 after=self._random.randrange(3),
@@ -94,20 +98,19 @@ class KubeTrial:
 
     def race_at_the_write(self):
         interfere = self._random.choice((self._fleet.recreate_the_victim, self._fleet.keep_the_victim))
-        self._proxy.inject(method="DELETE", path="/pods/victim", times=1, before=lambda _: interfere())
+        self.inject(method="DELETE", path="/pods/victim", times=1, before=lambda _: interfere())
 
     def race_after_the_plan(self):
         interfere = self._random.choice(self._fleet.races)
-        once = threading.Lock()
-        pending = [interfere]
+        once, pending = threading.Lock(), [interfere]
 
         def at_the_second_look(request):
-            # Only the second look asks for the metadata of workloads.
+            # It begins with the metadata of all kinds of work, and the other requests wait here for the race.
             with once:
-                if pending and "PartialObjectMetadata" in request.headers["Accept"] and "podgroups" not in request.path:
+                if pending and "PartialObjectMetadata" in request.headers["Accept"]:
                     pending.pop()()
 
-        self._proxy.inject(method="GET", before=at_the_second_look)
+        self.inject(method="GET", path=r"^(?!.*/(podgroups|namespaces)\?).*\?", before=at_the_second_look)
 
     def two_sweeps(self):
         self._twins = 2
@@ -127,9 +130,9 @@ class KubeTrial:
         moment = (
             {"method": "DELETE", "after": self._random.randrange(2)}
             if at_a_write
-            else {"after": self._random.randrange(REQUESTS)}
+            else {"after": self._random.randrange(self._reach)}
         )
-        self._proxy.inject(**moment, times=1, before=cancel_now, delay=0.3)
+        self.inject(**moment, times=1, before=cancel_now, delay=0.3)
         # Slow writes, so that a run that went on would still be writing a second later.
         for method in ("DELETE", "PATCH", "POST"):
             self._proxy.inject(method=method, delay=0.3)
@@ -138,7 +141,7 @@ class KubeTrial:
 FAULTS = {
     "401": lambda trial: trial.somewhere(status=401),
     "403-on-one-kind": KubeTrial.forbid_one_kind,
-    "403-on-the-owners": lambda trial: trial._proxy.inject(path="/jobs", status=403),
+    "403-on-the-owners": lambda trial: trial.inject(path="/jobs", status=403),
     "discovery": KubeTrial.break_discovery,
     "410-in-mid-list": KubeTrial.expire_a_list,
     "429": lambda trial: trial.somewhere(status=429, headers={"Retry-After": "1"}),

@@ -1,21 +1,25 @@
 """Starts modules as processes of their own, forked from one that has done the imports: a thousand runs add up."""
 
+import contextlib
 import importlib
 import json
 import multiprocessing
+import multiprocessing.connection
 import os
+import signal
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chaos.sabotage import sabotage
 from support.running import MODULES, Result
 
+SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL)
 _CONTEXT = multiprocessing.get_context("forkserver")
-_MODULES = ("orphan_sweep", "gang_teardown", "daemonset_redeploy", "slurm_node_reset")
+_MODULES = ("orphan_sweep", "gang_teardown", "daemonset_redeploy", "slurm_node_reset", "owner_info")
 _UTILS = MODULES.replace("modules", "module_utils")
-_IMPORTED_LATE = (f"{_UTILS}._slurm.jobs.system", f"{_UTILS}._slurm.jobs.catalog")
+_IMPORTED_LATE = (f"{_UTILS}._slurm.jobs.catalog",)
 _CONTEXT.set_forkserver_preload(
     [*(f"{MODULES}.{name}" for name in _MODULES), *_IMPORTED_LATE, "kubernetes", "jmespath", "boto3", __name__]
 )
@@ -51,17 +55,20 @@ class ModuleRun:
     def __init__(self, call, folder):
         descriptor, name = tempfile.mkstemp(dir=folder)
         os.close(descriptor)
-        self._output = Path(name)
+        self._output, self._cancelled = Path(name), False
         env = {**call.env, "TMPDIR": str(folder)}
-        self._process = _CONTEXT.Process(
-            target=_be_the_module, args=(Call(**{**vars(call), "env": env}), name), daemon=True
-        )
+        self._process = _CONTEXT.Process(target=_be_the_module, args=(replace(call, env=env), name), daemon=True)
         self._process.start()
         self._started = time.monotonic()
 
     def cancel(self, number):
-        if self._process.is_alive():
-            os.kill(self._process.pid, number)
+        self._cancelled = True
+        if self.is_running():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._process.pid, number)
+
+    def is_running(self):
+        return not multiprocessing.connection.wait([self._process.sentinel], 0)
 
     def finish(self, limit):
         """Its result, which is empty if it was killed before it had one. Sets `seconds`."""
@@ -73,4 +80,4 @@ class ModuleRun:
         try:
             return Result(json.loads(text))
         except ValueError:
-            return Result()
+            return Result(msg="unexpected traceback") if "Traceback" in text and not self._cancelled else Result()

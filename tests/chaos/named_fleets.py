@@ -3,6 +3,7 @@
 from chaos.kube_fleet import GANG, KubeFleet
 from lab import objects
 from support.daemonsets import daemonset
+from support.scene import OWNER
 
 
 class GangFleet(KubeFleet):
@@ -17,6 +18,17 @@ class GangFleet(KubeFleet):
             for rank in range(random.randrange(1, 4)):
                 owner = {**objects.owner_reference(job), "blockOwnerDeletion": True}
                 mark(self.scene.pod(f"{gang}-rank-{rank}", gpus=1, owners=[owner]))
+
+
+class FinalizedFleet(KubeFleet):
+    """One owner has declared its end. What other owners have left is not this run's to touch."""
+
+    def _plant(self, random):
+        self.options = {"namespaces": [self.scene.namespace], "owner": "run:ci/7", "live_runs": {"ci": ["live"]}}
+        self.victim = self.leak(self.scene.pod("victim", gpus=1, annotations={OWNER: "run:ci/7"}))
+        self.live(self.scene.pod("of-another", gpus=1, annotations={OWNER: "run:ci/70"}))
+        job = self.leak(self.scene.job("own", annotations={OWNER: "run:ci/7"}))
+        self.leak(self.scene.pod("own-0", owners=[{**objects.owner_reference(job), "blockOwnerDeletion": True}]))
 
 
 class DaemonSetFleet(KubeFleet):

@@ -1,175 +1,188 @@
-"""Both Slurm modules on a generated fleet under one fault, and clean runs after them."""
+"""One run of a Slurm module on a generated fleet under one fault, and one clean run after it."""
 
 import contextlib
-import signal
+import itertools
 import time
-from functools import partial
 
-from chaos.launcher import Call, ModuleRun
-from chaos.verdict import Truth
-from lab.ec2 import Ec2Lab
-from lab.slurm import SlurmLab
-from support.dispatching import DEAD, LIVE, HeadNode
+from chaos.job_fleet import FinalizedJobFleet, JobFleet
+from chaos.launcher import SIGNALS, Call, ModuleRun
+from chaos.node_fleet import BUSY, IDLE, STALE, NamedNodeFleet, NodeFleet
+from chaos.verdict import PATIENCE, SHORT_TIMEOUT, TIMEOUT
+from lab.proxy import FaultProxy
+from lab.slurm import VERSIONS
+from support.dispatching import HeadNode
 
-TAGS = {"cluster": "chaos"}
-UP, OFF = ("cloud-1", "cloud-2"), ("cloud-3", "cloud-4", "cloud-5")
-LATER = "--begin=now+1day"
-TIMEOUT, SHORT_TIMEOUT, PATIENCE = 40, 3, 120
 LOG_A_CHANGE = 'date +%s.%N >> "${0%/*}/changes"'
-FAULTS = (
-    "controller-down",
-    "controller-hung",
-    "partial-update",
-    "cut-json",
-    "ec2-throttled",
-    "ec2-500",
-    "instance-missing",
-    "two-sweeps",
-    "signal",
-)
-
-
-class SlurmBench:
-    """A Slurm and an EC2 that one trial at a time may use."""
-
-    def __init__(self, version, stack):
-        self.slurm = stack.enter_context(SlurmLab(version, nodes=1, cloud_nodes=5, conf="MinJobAge=2"))
-        self.ec2 = stack.enter_context(Ec2Lab())
-        for number, node in enumerate(UP, 1):
-            self.slurm.power_up(node, f"127.0.2.{number}")
+NOTE_THE_FAULT = 'touch "${0%/*}/struck"'
+ANY_FLEET = (NodeFleet, NodeFleet, NamedNodeFleet, JobFleet, JobFleet, FinalizedJobFleet)
 
 
 class SlurmTrial:
-    def __init__(self, bench, random, folder):
-        self._slurm, self._ec2, self._random, self._folder = bench.slurm, bench.ec2, random, folder
-        self._truth = Truth()
+    """Each has a Slurm of its own, so that no trial depends on those before it."""
 
-    def run(self, trial, broken=None):
-        self._head = HeadNode(self._slurm, f"trial-{trial.seed}")
-        self._plant_nodes()
-        self._plant_jobs()
-        scripts = {"scancel": LOG_A_CHANGE, "scontrol": f'[ "$1" != update ] || {LOG_A_CHANGE}'}
-        timeout = SHORT_TIMEOUT if trial.fault.startswith(("controller", "ec2")) else TIMEOUT
-        with self._fault(trial.fault, scripts):
-            commands = self._head.bin_with(**scripts)
-            calls = self._calls(slurm_bin_dir=commands, timeout=timeout)
-            runs = [ModuleRun(call, self._folder) for call in calls * (2 if trial.fault == "two-sweeps" else 1)]
-            cancelled_at = self._cancel(runs) if trial.fault == "signal" else None
-            results = [run.finish(PATIENCE) for run in runs]
-        log = commands / "changes"
-        changes = [*map(float, log.read_text().split() if log.exists() else ())]
-        changes += [request.time for request in self._ec2.requests if request.action == "TerminateInstances"]
-        self._ec2.clear()
-        trial.judge_run(self._truth, results)
-        trial.rules |= {finding["rule"] for result in results for finding in result.get("findings", ())}
-        for run in runs:
-            trial.judge_timing(run, timeout, cancelled_at, changes)
-        clean = [ModuleRun(call, self._folder) for call in self._calls()]
-        trial.judge_clean_run(self._truth, [run.finish(PATIENCE) for run in clean])
-        self._head.clear_queue()
-        self._ec2.reset()
+    def __init__(self, labs, random, folder):
+        self._labs, self._random, self._folder = labs, random, folder
+        self._timeout, self._twins, self._cancels, self._cluster_fault = TIMEOUT, 1, False, None
+        # Shell code that runs ahead of each of Slurm's commands.
+        self._scripts = {"scancel": LOG_A_CHANGE, "scontrol": f'[ "$1" != update ] || {LOG_A_CHANGE}'}
+        self._has_struck = lambda: True
 
-    def _calls(self, **options):
-        shared = {"min_age": 0, "slurm_bin_dir": self._slurm.bin, "timeout": 60, **options}
-        jobs = {
-            "target": "slurm",
-            "live_runs": {"ci": ["live"]},
-            "ledger_dir": self._head.ledger,
-            "workspace_roots": [self._head.root],
-        }
-        ec2 = {"region": self._ec2.region, "tags": TAGS, "endpoint_url": self._ec2.endpoint}
+    def run(self, trial):
+        stage, fleets = FAULTS[trial.fault]
+        with contextlib.ExitStack() as stack:
+            version = VERSIONS[trial.seed // 2 % 2]
+            self._fleet = fleet = self._random.choice(fleets)(version, self._labs, self._random, stack, trial.fault)
+            trial.module = f"{fleet.module} on Slurm {version}"
+            with stage(self) or contextlib.nullcontext():
+                self._commands = HeadNode(fleet.slurm, "faults").bin_with(**self._scripts)
+                call = self._call(self._cluster_fault, slurm_bin_dir=self._commands, timeout=self._timeout)
+                runs = [ModuleRun(call, self._folder) for _ in range(self._twins)]
+                cancelled_at = self._cancel(runs[0]) if self._cancels else None
+                results = [run.finish(PATIENCE) for run in runs]
+            trial.struck = self._has_struck()
+            for run, result in zip(runs, results, strict=True):
+                trial.judge_run(fleet.truth, result)
+                trial.judge_timing(run, self._timeout, cancelled_at, self._times_of_changes())
+            clean = self._call(None, slurm_bin_dir=fleet.slurm.bin, timeout=60)
+            trial.judge_clean_run(fleet.truth, ModuleRun(clean, self._folder).finish(PATIENCE))
+
+    def _call(self, cluster_fault, **options):
+        if getattr(self._fleet, "pod_owners", None):
+            options["pod_owners"] = {"ci": self._ask_the_cluster(cluster_fault)}
+        return Call(self._fleet.module, {**self._fleet.options, **options}, self._fleet.env)
+
+    def _ask_the_cluster(self, fault):
+        with FaultProxy(self._labs.kube) as proxy:
+            if fault:
+                rule = proxy.inject(**fault)
+                self._has_struck = lambda: rule.matched > rule.after
+            options = {"cluster_name": "ci", "owners": self._fleet.pod_owners, "timeout": 6 if fault else TIMEOUT}
+            env = {**self._labs.kube.env(), "KUBECONFIG": str(proxy.kubeconfig)}
+            return ModuleRun(Call("owner_info", options, env), self._folder).finish(PATIENCE)
+
+    def _times_of_changes(self):
+        log = self._commands / "changes"
+        requests = self._fleet.ec2.requests if isinstance(self._fleet, NodeFleet) else ()
         return [
-            Call("slurm_node_reset", {**shared, "ec2": ec2}, self._ec2.env()),
-            Call("orphan_sweep", {**shared, **jobs}, self._ec2.env()),
+            *map(float, log.read_text().split() if log.exists() else ()),
+            *(request.time for request in requests if request.action == "TerminateInstances"),
         ]
 
-    def _plant_nodes(self):
-        leaks, live = self._truth.leaks, self._truth.live
+    def _cancel(self, run):
+        """At one of its commands, or a moment after."""
+        calls = self._random.randrange(1, 7)
+        while run.is_running() and sum(each.stat().st_size for each in self._commands.glob("*.calls")) < calls:
+            time.sleep(0.01)
+        time.sleep(self._random.uniform(0, 0.2))
+        was_running, cancelled_at = run.is_running(), time.time()
+        run.cancel(self._random.choice(SIGNALS))
+        self._has_struck = lambda: was_running
+        return cancelled_at
 
-        def instance(address, tags=TAGS):
-            (launched,) = self._ec2.launch(address, tags, age=7200)
-            return launched, lambda: self._ec2.state(launched) != "running"
-
-        self._in_use = []
-        for number, node in enumerate(UP, 1):
-            launched, live[f"instance of {node}"] = instance(f"127.0.2.{number}")
-            live[node] = partial(self._is_cut_off, node, f"127.0.2.{number}")
-            self._in_use.append(launched)
-        live["instance of another cluster"] = instance("127.0.2.98", {"cluster": "other"})[1]
-        leaks["orphan instance"] = instance("127.0.2.99")[1]
-        for node in OFF:
-            # The cloud may have given a stale address to a live node's instance.
-            address = self._random.choice(("127.0.2.1", f"127.0.2.{node[-1]}"))
-            self._slurm.run("scontrol", "update", f"NodeName={node}", f"NodeAddr={address}", f"NodeHostName=old-{node}")
-            leaks[f"address of {node}"] = lambda node=node: (
-                {self._slurm.node(node).address, self._slurm.node(node).hostname} == {node}
-            )
-            if address != "127.0.2.1":
-                leaks[f"instance of {node}"] = instance(address)[1]
-
-    def _is_cut_off(self, name, address):
-        node = self._slurm.node(name)
-        return node.address != address or any(flag.startswith("POWER") for flag in node.flags)
-
-    def _plant_jobs(self):
-        head = self._head
-        cases = {
-            "dead": (self._truth.leaks, DEAD, ""),
-            "alive": (self._truth.live, LIVE, ""),
-            "kept": (self._truth.live, DEAD, "noleak-keep"),
-            "shared": (self._truth.live, DEAD, f"noleak-owner={LIVE}"),
-        }
-        for name, (side, owner, words) in cases.items():
-            shape = self._random.choice(((), (LATER,), (LATER, "--array=1-3")))
-            job, workspace = (
-                head.submit(owner, *shape, words=f"{words} noleak-attempt={name}", running=not shape),
-                head.workspace(name),
-            )
-            head.record(name, owner, workspace)
-            side[f"job {name}"] = lambda job=job: not {"PENDING", "RUNNING"} & {*head.states(job)}
-            side[f"workspace {name}"] = lambda workspace=workspace: not (workspace / "read-only/checkpoint").exists()
-
-    def _fault(self, name, scripts):
-        random, ec2 = self._random, self._ec2
-        moment = {"after": random.randrange(4), "times": random.choice((1, 3, None))}
-        if name == "controller-down":
-            return self._controller_down()
-        if name == "controller-hung":
-            return self._slurm.controller_hung()
-        if name == "partial-update":
-            only_the_first = '"$BIN/scontrol" update NodeName=cloud-3 NodeAddr=cloud-3 NodeHostName=cloud-3'
-            scripts["scontrol"] += f'\ncase "$*" in update*\\[*) {only_the_first}; exit {random.randrange(2)};; esac'
-        elif name == "cut-json":
-            for command in ("squeue", "sinfo", "scontrol"):
-                cut = f'[ $N -ne {random.randrange(1, 5)} ] || {{ "$BIN/{command}" "$@" | head -c 2000; exit; }}'
-                scripts[command] = f'{scripts.get(command, "")}\ncase "$*" in *--json) {cut};; esac'
-        elif name == "ec2-throttled":
-            ec2.inject(status=503, code="RequestLimitExceeded", **moment)
-        elif name == "ec2-500":
-            ec2.inject(status=500, **moment)
-        elif name == "instance-missing":
-            # From at most one of the two looks.
-            ec2.inject(
-                "DescribeInstances",
-                omit=tuple(self._in_use),
-                after=random.choice((0, 0, 1)),
-                times=random.choice((1, 2)),
-            )
-        return contextlib.nullcontext()
+    def _ahead_of(self, command, condition, script):
+        self._scripts[command] = (
+            f"{self._scripts.get(command, '')}\nif {condition}; then {NOTE_THE_FAULT}; {script}; fi"
+        )
+        self._has_struck = lambda: (self._commands / "struck").exists()
 
     @contextlib.contextmanager
-    def _controller_down(self):
-        with self._slurm.controller_down():
-            yield
-        # 24.11 gives a node that registers again the address that it called from, which is the same for all in the lab.
-        for number, node in enumerate(UP, 1):
-            self._slurm.run(
-                "scontrol", "update", f"NodeName={node}", f"NodeAddr=127.0.2.{number}", f"NodeHostName=up-{number}"
-            )
+    def _in_ec2(self, action=None, **effect):
+        rule = self._fleet.ec2.inject(action, **effect)
+        self._has_struck = lambda: rule.matched > rule.after
+        yield
+        rule.times = 0
 
-    def _cancel(self, runs):
-        time.sleep(self._random.uniform(0.05, 1.0))
-        number = self._random.choice((signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL))
-        for run in runs:
-            run.cancel(number)
-        return time.time()
+    def controller_down(self):
+        self._timeout = SHORT_TIMEOUT
+        return self._fleet.controller_down()
+
+    def controller_hung(self):
+        self._timeout = SHORT_TIMEOUT
+        return self._fleet.slurm.controller_hung()
+
+    def controller_stops_answering(self):
+        """In mid-run, for a few commands or for good."""
+        self._timeout, first = SHORT_TIMEOUT * 2, self._random.randrange(2, 8)
+        last, effect = first + self._random.choice((0, 2, 1000)), self._random.choice(("exit 1", "exec sleep 60"))
+        calls = '$(cat "${0%/*}"/*.calls | wc -l)'
+        for command in ("scontrol", "sinfo", "squeue", "scancel"):
+            self._ahead_of(command, f"[ {calls} -ge {first} -a {calls} -le {last} ]", effect)
+
+    def partial_update(self):
+        node = f"cloud-{STALE[0]}"
+        only_one = f'"$BIN/scontrol" update NodeName={node} NodeAddr={node} NodeHostName={node}'
+        self._ahead_of(
+            "scontrol", 'expr "$*" : "update.*\\[" >/dev/null', f"{only_one}; exit {self._random.randrange(2)}"
+        )
+
+    def cut_json(self):
+        for command in ("squeue", "sinfo", "scontrol"):
+            condition = f'[ $N -eq {self._random.randrange(1, 5)} ] && expr "$*" : ".*--json" >/dev/null'
+            self._ahead_of(command, condition, f'"$BIN/{command}" "$@" | head -c 2000; exit')
+
+    def refuse_in_ec2(self, **effect):
+        self._timeout = SHORT_TIMEOUT * 2
+        return self._in_ec2(after=self._random.randrange(4), times=self._random.choice((1, 3, None)), **effect)
+
+    def hide_instances(self):
+        """An idle node's from one look, which asks twice. A busy node's from all."""
+        instances = self._fleet.instances
+        if self._random.random() < 0.3:
+            return self._in_ec2("DescribeInstances", omit=(instances[BUSY],))
+        moment = {"after": self._random.choice((0, 0, 1, 2)), "times": self._random.choice((1, 2))}
+        return self._in_ec2("DescribeInstances", omit=(instances[IDLE], instances[BUSY]), **moment)
+
+    def race_for_nodes(self):
+        fleet, listings = self._fleet, itertools.count(1)
+        interfere = self._random.choice((fleet.keep_the_orphan, fleet.claim_the_orphan, fleet.resume_a_stale_node))
+
+        def at_the_second_look(request):
+            if request.params.get("Filter.1.Name", "").startswith("tag:") and next(listings) == 2:
+                interfere()
+
+        return self._in_ec2("DescribeInstances", before=at_the_second_look)
+
+    def race_for_jobs(self):
+        interfere = self._random.choice((self._fleet.keep_the_victim, self._fleet.restart_the_owner))
+        self._ahead_of("squeue", "[ $N -eq 2 ]", interfere())
+
+    def break_the_cluster(self):
+        effect = self._random.choice([{"status": code} for code in (401, 403, 404, 500)] + [{"fault": "cut"}])
+        self._cluster_fault = {"after": self._random.randrange(5), "times": self._random.choice((1, None)), **effect}
+
+    @contextlib.contextmanager
+    def break_jenkins(self):
+        self._timeout, jenkins = SHORT_TIMEOUT * 3, self._fleet.jenkins
+        pattern = self._random.choice(("", "/job/", "/computer", "POST"))
+        # A 404 for the jobs alone is how Jenkins hides them from a user, and rightly makes only suspects.
+        jenkins.faults = {pattern: self._random.choice((403, 500, 503) if pattern == "/job/" else (403, 404, 500))}
+        yield
+        jenkins.faults = {}
+
+    def two_sweeps(self):
+        self._twins = 2
+
+    def signal(self):
+        self._cancels = True
+        # Slow commands, so that a run that went on would still be changing things a second later.
+        for command in ("scontrol", "sinfo", "squeue", "scancel"):
+            self._scripts[command] = f"{self._scripts.get(command, '')}\nsleep 0.2"
+
+
+# How each is staged, and the fleets that it can hit.
+FAULTS = {
+    "controller-down": (SlurmTrial.controller_down, ANY_FLEET),
+    "controller-hung": (SlurmTrial.controller_hung, ANY_FLEET),
+    "controller-stops-answering": (SlurmTrial.controller_stops_answering, ANY_FLEET),
+    "partial-update": (SlurmTrial.partial_update, (NodeFleet, NamedNodeFleet)),
+    "cut-json": (SlurmTrial.cut_json, ANY_FLEET),
+    "ec2-throttled": (lambda trial: trial.refuse_in_ec2(status=503, code="RequestLimitExceeded"), (NodeFleet,)),
+    "ec2-500": (lambda trial: trial.refuse_in_ec2(status=500), (NodeFleet,)),
+    "instance-missing": (SlurmTrial.hide_instances, (NodeFleet,)),
+    "race-for-nodes": (SlurmTrial.race_for_nodes, (NodeFleet,)),
+    "race-for-jobs": (SlurmTrial.race_for_jobs, (JobFleet,)),
+    "owners-cluster-fails": (SlurmTrial.break_the_cluster, (JobFleet,)),
+    "jenkins-fails": (SlurmTrial.break_jenkins, (JobFleet,)),
+    "two-sweeps": (SlurmTrial.two_sweeps, ANY_FLEET),
+    "signal": (SlurmTrial.signal, ANY_FLEET),
+}

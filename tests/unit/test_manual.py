@@ -12,6 +12,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._ansible.specs impo
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs import ledger
 from ansible_collections.noleak.cluster.plugins.plugin_utils._variables import SHARED, option_variables
 
+from support.rules import rule_names
 from support.running import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -62,8 +63,7 @@ def check_text(language, text):
 
 
 def test_every_rule_has_a_row_in_the_manual():
-    sources = "".join(path.read_text() for path in (ROOT / "plugins/module_utils").rglob("*.py"))
-    rules = set(re.findall(r"\bRule\(\s*\w+\.(\w+)", sources))
+    rules = rule_names()
     rows = re.findall(
         r"^\| (`[^|]+`) \| (?:leak|suspect) \|", "".join(page.read_text() for page in PAGES), re.MULTILINE
     )

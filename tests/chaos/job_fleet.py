@@ -1,0 +1,149 @@
+"""Builds a queue and a ledger of dead and live dispatchers. What is a leak follows from how it was built."""
+
+import os
+import time
+
+from chaos.verdict import Truth
+from lab.jenkins import JenkinsLab
+from lab.slurm import SlurmLab
+from lab.wait import until
+from support.dispatching import DEAD, LIVE, HeadNode
+from support.scene import OWNER, Scene, owner_mark
+
+ON_N1, LATER = "--nodelist=n1", "--begin=now+1day"
+HEARTBEAT_TTL = 1
+
+
+class JobFleet:
+    module = "orphan_sweep"
+
+    def __init__(self, version, labs, random, stack, fault):
+        self._random, self._scene, self.truth = random, Scene(labs.kube, prefix="dispatchers"), Truth()
+        self.slurm = stack.enter_context(SlurmLab(version, nodes=2, cloud_nodes=0))
+        self.jenkins, self.env = stack.enter_context(JenkinsLab()), self.slurm.env()
+        self._head = head = HeadNode(self.slurm, "head")
+        self.options = {
+            "target": "slurm",
+            "min_age": 0,
+            "reap": [],
+            "live_runs": {"ci": ["live"]},
+            "ledger_dir": head.ledger,
+            "workspace_roots": [head.root],
+            "heartbeat_ttl": HEARTBEAT_TTL,
+            "jenkins": self.jenkins.options(),
+        }
+        self.pod_owners = []
+        self._plant()
+
+    def _plant(self):
+        self.victim = self._dispatch("victim", self.truth.leaks, DEAD)
+        self._dispatch("alive", self.truth.live, LIVE)
+        for case in (self._pods, self._builds, self._heartbeats):
+            case()
+        for case in self._random.sample((self._marks, self._arrays, self._never_satisfied, self._launch_failed), 2):
+            case()
+        # A heartbeat counts as stopped only a whole period after its job was submitted.
+        time.sleep(HEARTBEAT_TTL)
+
+    def controller_down(self):
+        return self.slurm.controller_down()
+
+    def keep_the_victim(self):
+        """Shell code that stages the race, as has the next."""
+        self.truth.spare("job victim")
+        self.truth.spare("workspace victim")
+        return f'"$BIN/scontrol" update JobId={self.victim} Comment=noleak-keep'
+
+    def restart_the_owner(self):
+        self.truth.spare("job silent")
+        self.truth.spare("workspace silent")
+        return f"touch -d tomorrow {self._head.folder}/silent"
+
+    def _job(self, name, side, job):
+        side[f"job {name}"] = lambda: not {"PENDING", "RUNNING"} & {*self._head.states(job)}
+        return job
+
+    def _dispatch(self, name, side, owner, words="", **record):
+        shape = self._random.choice(((), (LATER,), (LATER, "--array=1-3")))
+        job = self._head.submit(owner, ON_N1, *shape, words=f"{words} noleak-attempt={name}", running=False)
+        workspace = self._head.workspace(name)
+        # Some dispatchers died before they could note the job's id.
+        if name != "victim" or self._random.random() < 0.5:
+            record["job"] = {"id": int(job)}
+        self._head.record(name, owner, workspace, **record)
+        if side is self.truth.live:
+            side[f"workspace {name}"] = lambda: not (workspace / "read-only/checkpoint").exists()
+        else:
+            side[f"workspace {name}"] = lambda: not workspace.exists()
+        return self._job(name, side, job)
+
+    def _suspect(self, rule):
+        if self._random.random() < 0.5:
+            return self.truth.live
+        self.options["reap"].append(rule)
+        return self.truth.leaks
+
+    def _pods(self):
+        pods = {name: self._scene.pod(name) for name in ("evicted", "failed", "running")}
+        for name, pod in pods.items():
+            self.pod_owners.append(owner_mark(pod, "ci")[OWNER])
+            self._dispatch(
+                f"pod-{name}", self.truth.live if name == "running" else self.truth.leaks, self.pod_owners[-1]
+            )
+        self._scene.api.delete(pods["evicted"])
+        self._scene.finish(pods["failed"], "Failed")
+
+    def _builds(self):
+        for number, side in enumerate((self.truth.leaks, self.truth.live), 1):
+            agent = self.jenkins.agent(f"slurm-{number}")
+            self._dispatch(f"build-{number}", side, self.jenkins.build("team/train", number), jenkins_agent=agent)
+            side[f"agent {agent}"] = lambda agent=agent: agent not in self.jenkins.agents
+        self.jenkins.build("team/train", 1, "ABORTED")
+
+    def _heartbeats(self):
+        for name, side, offset in (("silent", self.truth.leaks, -3600), ("beating", self.truth.live, 3600)):
+            path = self._head.folder / name
+            path.touch()
+            os.utime(path, (time.time() + offset,) * 2)
+            self._dispatch(name, side, f"heartbeat:{path}")
+
+    def _marks(self):
+        self._dispatch("kept", self.truth.live, DEAD, "noleak-keep")
+        self._dispatch("shared", self.truth.live, DEAD, f"noleak-owner={LIVE}")
+        self._dispatch("elsewhere", self.truth.live, "run:unheard-of/1")
+        self._job("held", self.truth.live, self._head.submit(DEAD, "--hold", running=False))
+        self._job("unmarked", self.truth.live, self._head.submit(None, ON_N1, running=False))
+
+    def _arrays(self):
+        array = self._head.submit(DEAD, ON_N1, "--array=1-4%1")
+        self.slurm.run("scontrol", "update", f"JobId={array}_1", "Comment=noleak-keep noleak-attempt=array")
+        self.truth.live["the kept task"] = lambda: "RUNNING" not in self._head.states(array)
+        self.truth.leaks["the other tasks"] = lambda: "PENDING" not in self._head.states(array)
+
+    def _never_satisfied(self):
+        first = self._head.submit(None, "--hold", running=False)
+        job = self._head.submit(None, f"--dependency=afterok:{first}", running=False)
+        self.slurm.run("scancel", first)
+        self._await_reason(job, "DependencyNeverSatisfied")
+        self._job("never", self._suspect("dependency_never_satisfied"), job)
+
+    def _launch_failed(self):
+        # slurmd refuses a job whose script it cannot store.
+        (self.slurm.dir / "spool/n2").rename(self.slurm.dir / "spool/moved")
+        job = self._head.submit(None, "--nodelist=n2", running=False)
+        self._await_reason(job, "launch failed")
+        until(lambda: self._head.states(job) == ["PENDING"], "the job to be requeued")
+        self._job("not launched", self._suspect("launch_failed_held"), job)
+
+    def _await_reason(self, job, reason):
+        until(lambda: reason in self.slurm.run("squeue", "--noheader", f"--jobs={job}", "--format=%r"), reason)
+
+
+class FinalizedJobFleet(JobFleet):
+    """One owner has declared its end. What other owners have left is not this run's to touch."""
+
+    def _plant(self):
+        self.options["owner"] = "run:ci/7"
+        self._dispatch("own", self.truth.leaks, "run:ci/7")
+        self._dispatch("of-another", self.truth.live, "run:ci/70")
+        self._dispatch("shared", self.truth.live, "run:ci/7", f"noleak-owner={LIVE}")
