@@ -70,7 +70,8 @@ class Workload:
     def _pods(self, **options: object) -> list[str]:
         names = [f"{self._name}-{index}" for index in range(self._size)]
         for name in names:
-            pod = training_pod(self._scene.namespace, name, self._name, node=self._node, **options)
+            # No kubelet runs, so only a grace period of 0 lets a deletion finish.
+            pod = training_pod(self._scene.namespace, name, self._name, node=self._node, grace=0, **options)
             created = self._scene.api.create(pod)
             self._scene.api.set_status(created, statuses.started(created))
         return names

@@ -20,12 +20,16 @@ def print_figures(figures: Sequence[Figures], baselines: Mapping[str, Figures]) 
         )
         for each in figures
     ]
+    print_rows(rows)
+    load = ", ".join(f"{average:.1f}" for average in os.getloadavg())
+    print(f"\nTimed runs: {len(figures[0].seconds)}. Cores: {len(os.sched_getaffinity(0))}. Load average: {load}.")
+
+
+def print_rows(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print()
     for name, *cells in rows:
         print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
-    load = ", ".join(f"{average:.1f}" for average in os.getloadavg())
-    print(f"\nTimed runs: {len(figures[0].seconds)}. Cores: {len(os.sched_getaffinity(0))}. Load average: {load}.")
 
 
 def print_target(what: str, value: float, most: float, unit: str = "") -> None:

@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     for k8s_info in slowest:
         print_target("the playbook's time over that of k8s_info", playbook.median / k8s_info.median, 1 / 8)
     print_target("the module's time over the bare read's", module.median / bare.median, 1.3)
-    print_target("the playbook's largest process", playbook.peak.largest_process / MB, MOST_MB, " MB")
+    print_target("the playbook's whole process tree", playbook.peak.whole_tree / MB, MOST_MB, " MB")
     if options.pods != TARGET_PODS:
         print(f"The targets are meant for {TARGET_PODS} pods.")
 
