@@ -61,7 +61,7 @@ class NoleakAction(ActionBase):
         self._for_owner = "orphan_sweep_owner" in variables
         try:
             options = self._role_options(variables) if in_role else dict(self._task.args)
-            _refuse_nulls(options, SPECS[self.module])
+            _refuse_unusable(options, SPECS[self.module])
             if in_role:
                 options = self._prepare_report(options, variables)
             result.update(self._run_module(self.prepare(options, variables), variables))
@@ -93,6 +93,8 @@ class NoleakAction(ActionBase):
 
     def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         refuse_unusable_inventory(variables.get("ansible_inventory_sources") or (), self._task.get_variable_manager())
+        if _CONCLUDES in variables and "noleak_owner" in variables and not self._for_owner:
+            raise InputError("noleak_owner is set, and this playbook would sweep every owner; run finalize.yml.")
         options = dict(self._task.args)
         for option, name in option_variables(self.role or self.module, variables).items():
             if option not in SPECS[self.module]:
@@ -171,13 +173,16 @@ def _failure(message: str) -> dict[str, Any]:
     return {**build_result(Plan(stopped=message), check_mode=False, max_findings=0), "failed": True, "msg": message}
 
 
-def _refuse_nulls(given: object, spec: Spec, path: str = "") -> None:
+def _refuse_unusable(given: object, spec: Spec, path: str = "") -> None:
     """A module cannot tell null from left out, and a selector or scope that is left out matches more."""
     if isinstance(given, list):
         for index, item in enumerate(given):
-            _refuse_nulls(item, spec, f"{path[:-1]}[{index}].")
+            _refuse_unusable(item, spec, f"{path[:-1]}[{index}].")
     for name, value in given.items() if isinstance(given, Mapping) else ():
         if value is None:
             raise InputError(f"{path}{name} is set to null; give it a value or leave it out.")
         if "options" in spec.get(name, ()):
-            _refuse_nulls(value, spec[name]["options"], f"{path}{name}.")
+            # Ansible would print text that it cannot parse, with any token in it.
+            if isinstance(value, str) and spec[name]["type"] == "dict":
+                raise InputError(f"{path}{name} is text; give a dictionary, and with --extra-vars use JSON.")
+            _refuse_unusable(value, spec[name]["options"], f"{path}{name}.")

@@ -267,3 +267,43 @@ def test_the_wrapper_keeps_the_comment_of_a_script_from_standard_input(head):
     job = wrap(head, "jenkins:my job/1", "--parsable", "/dev/stdin", stdin=script).stdout.strip()
 
     assert comment_of(head, job).startswith("lr = 0.1 noleak-keep noleak-owner=jenkins:my%20job/1 ")
+
+
+def test_no_workspace_goes_while_a_build_runs_on_an_agent_that_is_tied_to_it(head, jenkins):
+    workspaces = {name: head.workspace(name) for name in ("draining", "foreign", "shared")}
+    for name, agent in (("draining", "slurm-draining"), ("foreign", "not-ours"), ("shared", "slurm-busy")):
+        head.record(name, DEAD, workspaces[name], jenkins_agent=jenkins.agent(agent, busy=True))
+    head.record("sharer", DEAD, workspaces["shared"])
+    jenkins.agents["slurm-draining"]["offline"] = True
+
+    assert not head.sweep(jenkins=jenkins.options())["changed"]
+    assert len(jenkins.agents) == 3 and all(workspace.exists() for workspace in workspaces.values())
+
+
+def test_a_folder_that_an_output_pattern_leads_to_stays(head):
+    workspace = head.workspace("train")
+    head.record("dead", DEAD, workspace)
+    head.submit(LIVE, "--job-name=train", f"--output={head.root}/%x/live-%4j.log")
+
+    assert by_id(head.sweep()) == {"dead.json": HELD} and workspace.exists()
+
+
+def test_the_wrapper_notes_the_job_when_nobody_hears_its_id(head):
+    assert wrap(head, LIVE, "--quiet", "--wrap", "sleep 600").stdout == ""
+    reader, writer = os.pipe()
+    os.close(reader)
+    command, env = head.wrapper_command("--wrap", "sleep 600"), head.wrapper_env(LIVE)
+    unheard = subprocess.run(command, env=env, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+
+    assert (unheard.returncode, unheard.stderr) == (0, b"")
+    jobs = [json.loads(record.read_text())["job"] for record in head.ledger.iterdir()]
+    assert sorted(str(job["id"]) for job in jobs) == sorted(head.slurm.run("squeue", "-h", "-o%i").split())
+    assert all(job["submit_time"] for job in jobs)
+
+
+def test_the_wrapper_refuses_what_the_sweep_could_not_use(head):
+    too_many = ":".join(f"/scratch/{number}" for number in range(65))
+    refusals = [wrap(head, "run:ci/None", "--wrap", "true"), wrap(head, LIVE, "--wrap", "true", WORKSPACES=too_many)]
+
+    assert [done.returncode for done in refusals] == [125, 125] and not list(head.ledger.iterdir())

@@ -282,3 +282,14 @@ def test_keep_also_counts_as_a_label(scene):
     scene.pod("labelled", annotations=scene.gone_owner(), labels={KEEP: "true"})
 
     assert scene.sweep().outcomes == {"labelled": ("owner_gone", "kept")}
+
+
+def test_a_look_that_was_held_up_is_not_acted_on(scene, proxy):
+    job = scene.job("trainer")
+    worker = scene.pod("worker", owners=[job])
+    scene.finish(job, "Failed")
+    # The namespace is the last thing that the second look reads, and the owner is marked while that takes its time.
+    mark = {"before": lambda _: scene.annotate(job, {KEEP: "true"}), "delay": 5.5}
+    proxy.inject(path=f"/namespaces/{scene.namespace}$", after=1, times=1, **mark)
+
+    assert scene.sweep(via=proxy).outcomes == {"worker": ("owner_finished", "kept")} and scene.untouched(worker)

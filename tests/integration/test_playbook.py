@@ -83,6 +83,8 @@ def test_each_bad_input_gets_one_sentence_and_does_not_stop_the_good_cluster(sce
         "undefined-item": ({"noleak_exclude_namespaces": ["{{ typo }}"]}, "cannot be evaluated"),
         "null": ({"noleak_namespaces": None}, "namespaces is set to null"),
         "misspelt": ({"noleak_namespace": "x"}, "did you mean noleak_namespaces?"),
+        "owner": ({"noleak_owner": "run:ci/7"}, "run finalize.yml"),
+        "text": ({"noleak_jenkins": "https://ci.example token"}, "jenkins is text"),
     }
     hosts = {host: variables for host, (variables, _) in cases.items()}
     # Settings for real machines, as in an inventory that is shared with other playbooks.
@@ -145,11 +147,13 @@ def test_the_action_group_carries_credentials_and_no_verbosity_shows_them(scene,
     login = {"host": lab.server.replace("//", "//ann:url-password@"), "api_key": lab.token, "ca_cert": str(lab.ca_file)}
     inline = yaml.safe_load(lab.kubeconfig.read_text())
     play = {"hosts": "localhost", "gather_facts": False}
+    jenkins = {"url": lab.server.replace("//", "//ann:jenkins-password@")}
+    refused = {"noleak.cluster.orphan_sweep": {"jenkins": jenkins}, "failed_when": False}
     plays = [
         {
             **play,
             "module_defaults": {"group/noleak.cluster.kubernetes": login},
-            "tasks": [{"noleak.cluster.orphan_sweep": {"namespaces": [scene.namespace], "min_age": 0}}],
+            "tasks": [{"noleak.cluster.orphan_sweep": {"namespaces": [scene.namespace], "min_age": 0}}, refused],
         },
         {
             **play,
@@ -161,3 +165,4 @@ def test_the_action_group_carries_credentials_and_no_verbosity_shows_them(scene,
     done = run_playbook(written(tmp_path / "play.yml", plays), "-vvvv", env=env)
     assert done.returncode == 0 and scene.gone(pod), done.stdout
     assert lab.token not in done.stdout and "url-password" not in done.stdout
+    assert "without a login" in done.stdout and "jenkins-password" not in done.stdout

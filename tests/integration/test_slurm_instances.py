@@ -184,8 +184,37 @@ def test_unbacked_nodes_go_and_busy_backed_and_booting_ones_stay(version, moto):
             "cloud-4": ("unbacked_node", "done"),
             "cloud-6": ("unbacked_node", "kept"),
             claimable: ("orphan_instance", "too_young"),
-            old: ("orphan_instance", "done"),
+            old: ("orphan_instance", "blocked"),
         }
+        assert "cloud-3 runs a job and matches no instance" in result["msg"]
+        cloud.launch(3)
+        assert cloud.run().outcomes[old] == ("orphan_instance", "done")
         assert [number for number in range(1, 7) if slurm.is_off(number)] == [2, 4]
         assert [number for number in range(1, 7) if not slurm.has_address(number)] == [2, 4]
         assert slurm.lab.job_state(job) == "RUNNING" and slurm.lab.node("cloud-4").reason == "Not responding"
+
+
+def test_another_clusters_tags_terminate_nothing(slurm, cloud):
+    theirs = cloud.launch(106, tags={"cluster": "other"})
+
+    result = cloud.run(ec2=cloud.option | {"tags": {"cluster": "other"}})
+
+    assert result.outcomes == {theirs: ("orphan_instance", "reported")} and not cloud.terminations
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_node_that_is_resumed_while_the_cloud_is_slow_keeps_its_instance_and_address(version, moto):
+    with SlurmScene.started(version) as slurm:
+        cloud = Cloud(slurm, moto)
+        # cloud-3's instance lacks the tags, so each look ends with a question about it.
+        slurm.power_up(1, 3)
+        cloud.launch(3, tags={"cluster": "mistagged"})
+        claimed, left = cloud.launch(2), cloud.launch(4)
+        slurm.give_address(2, 4)
+        resume = {"before": lambda _: slurm.update("cloud-2", "State=POWER_UP"), "delay": 1.5}
+        cloud.ec2.inject("DescribeInstances", after=3, times=1, **resume)
+
+        result = cloud.run()
+
+        assert (result.finding(claimed)["outcome"], cloud.terminations) == ("kept", [[left]])
+        assert slurm.has_address(2) and not slurm.has_address(4)

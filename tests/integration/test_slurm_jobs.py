@@ -169,6 +169,7 @@ def test_a_failed_read_a_cap_or_another_partition_stops_the_cancel(head):
     assert "no partition 'mian'" in head.sweep(partitions=["mian"])["msg"]
     assert "as a failed look-up would" in head.sweep(live_runs={"ci": []})["msg"]
     assert "give each id its own item" in head.sweep(live_runs={"ci": ["0,1"]})["msg"]
+    assert "put each id in quotes" in head.sweep(live_runs={"ci": [34]})["msg"]
 
     assert [head.states(job) for job in jobs] == [["RUNNING"]] * 2
 
@@ -184,3 +185,45 @@ def test_a_job_that_stays_completing_is_reported_as_that_and_keeps_its_workspace
     assert (workspace.exists(), record.exists(), other.exists()) == (True, True, False)
     assert head.sweep()["converged"]
     assert (workspace.exists(), record.exists()) == (False, False)
+
+
+def test_what_happens_while_jenkins_is_slow_is_seen_before_the_cancel(head, jenkins):
+    marked, leak, workspace = head.submit(DEAD), head.submit(DEAD), head.workspace("reused")
+    head.record("dead", DEAD, workspace)
+    head.submit(jenkins.build("unrelated", 1))
+
+    def at_the_second_look(_request):
+        if len(jenkins.requests) == 2:
+            head.slurm.run("scontrol", "update", f"JobId={marked}", "Comment=noleak-keep noleak-attempt=other")
+            head.submit(LIVE, f"--chdir={workspace}")
+            time.sleep(1.1)
+
+    jenkins.before = at_the_second_look
+    head.sweep(jenkins=jenkins.options())
+
+    assert (head.states(marked), head.states(leak), workspace.exists()) == (["RUNNING"], [], True)
+
+
+def test_the_tasks_of_a_stepped_array_go_around_one_that_is_kept(head):
+    array = head.submit(DEAD, "--array=1-19:2%1")
+    head.slurm.run("scontrol", "update", f"JobId={array}_1", "Comment=noleak-keep")
+
+    assert head.sweep()["converged"] and head.states(array) == ["RUNNING"]
+
+
+def test_an_id_that_scancel_refuses_does_not_hold_up_the_others(head):
+    refused, other = head.submit(DEAD), head.submit(DEAD)
+    script = f'case " $* " in *" {refused} "*) echo "scancel: error: Invalid job id {refused}" >&2; exit 1;; esac'
+
+    assert by_id(head.sweep(slurm_bin_dir=head.bin_with(scancel=script))) == {
+        refused: ("owner_gone", "failed"),
+        other: GONE,
+    }
+
+
+def test_a_job_that_is_held_in_special_exit_stays(head):
+    job = head.submit(DEAD)
+    head.slurm.run("scontrol", "requeuehold", "State=SpecialExit", job)
+    until(lambda: head.states(job) == ["SPECIAL_EXIT"])
+
+    assert by_id(head.sweep()) == {job: ("owner_gone", "kept")}

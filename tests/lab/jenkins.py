@@ -23,6 +23,8 @@ class JenkinsLab:
         # {regex searched in "METHOD path": status}
         self.faults = {}
         self.requests = []
+        # Called with "METHOD path" ahead of each answer.
+        self.before = lambda request: None
         self._crumbs = {}
 
     def __enter__(self):
@@ -67,6 +69,7 @@ class JenkinsLab:
 
     def _answer(self, method, path, headers):
         self.requests.append(f"{method} {path}")
+        self.before(f"{method} {path}")
         if headers.get("Authorization") != "Basic " + base64.b64encode(f"{USER}:{self.token}".encode()).decode():
             return 401, None, {}
         for pattern, status in self.faults.items():

@@ -6,7 +6,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._ansible.kubernetes
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible.specs import SPECS
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
 from ansible_collections.noleak.cluster.plugins.plugin_utils import _journal
-from ansible_collections.noleak.cluster.plugins.plugin_utils._action import _refuse_nulls
+from ansible_collections.noleak.cluster.plugins.plugin_utils._action import _refuse_unusable
 from ansible_collections.noleak.cluster.plugins.plugin_utils._variables import inventory_defaults, option_variables
 
 
@@ -24,7 +24,7 @@ def test_the_roles_own_variable_wins_and_registered_results_are_left_alone():
 
 def test_a_null_is_refused_at_any_depth():
     with pytest.raises(InputError, match=r"^links\[0\].children.label_selector is set to null"):
-        _refuse_nulls({"links": [{"children": {"namespace": "a", "label_selector": None}}]}, SPECS["orphan_sweep"])
+        _refuse_unusable({"links": [{"children": {"namespace": "a", "label_selector": None}}]}, SPECS["orphan_sweep"])
 
 
 def test_a_misspelt_group_does_not_fall_back_to_the_current_context():

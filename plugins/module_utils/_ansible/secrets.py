@@ -9,6 +9,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 _HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 _SECRET_WORDS = ("token", "key", "password", "secret")
+_URLS = ("host", "proxy", "url", "endpoint_url")
 # These name a file, and an error about it has to say which.
 _PATHS = ("client_key", "key_file", "client-key", "tokenfile")
 
@@ -22,9 +23,8 @@ def mask_only_secrets(module: AnsibleModule) -> None:
         module.no_log_values.update(filter(None, secrets))
         if isinstance(kubeconfig, Mapping):
             module.params["kubeconfig"] = _HIDDEN
-    for option in ("host", "proxy"):
-        url = module.params.get(option) or ""
-        if "@" in url:
+    for option, url in _strings(module.params):
+        if option in _URLS and "@" in url:
             login = urlsplit("//" + url.rpartition("://")[2].replace("[", "").replace("]", "")).password
             module.no_log_values.add(login or url)
 

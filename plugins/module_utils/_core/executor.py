@@ -13,7 +13,7 @@ from .finding import Finding, Outcome
 from .plan import Plan, ids_ended_by, judge, make_plan
 from .policy import Policy, Rule
 from .progress import announce
-from .system import System
+from .system import System, View
 from .text import counted
 
 T = TypeVar("T")
@@ -29,12 +29,13 @@ def converge(
     system: System, rules: Sequence[Rule], policy: Policy, deadline: Deadline, *, check_mode: bool, wait: bool = True
 ) -> Plan:
     """Find what `rules` find in `system` and, unless in check mode, resolve it."""
+    started = time.monotonic()
     try:
         plan = make_plan(system.observe(), rules, policy)
     except Interrupted as interruption:
         return Plan(stopped=f"{interruption} The system was still being read, so nothing was changed.")
     if not check_mode:
-        _Executor(system, rules, policy, deadline, plan).run(wait)
+        _Executor(system, rules, policy, deadline, plan).run(wait, first_look_took=time.monotonic() - started)
     return plan
 
 
@@ -72,13 +73,15 @@ class _Executor:
         self._maybe_acted: set[Finding] = set()
         self._attempts: Counter[Finding] = Counter()
         self._fresh_until = 0.0
+        self._last_look_took = 0.0
         self._pause = 0.0
         self._concurrency = policy.concurrency
         self._throttled = False
         self._poll_pauses = poll_pauses()
         self._recorded: set[Finding] = set()
 
-    def run(self, wait: bool) -> None:
+    def run(self, wait: bool, first_look_took: float) -> None:
+        self._last_look_took = first_look_took
         try:
             if any(finding.on_absence and not finding.at_once for finding in self._waiting):
                 announce("pausing before a second look at what seems absent")
@@ -100,19 +103,23 @@ class _Executor:
     def _act_on_a_fresh_look(self, ready: list[Finding]) -> None:
         announce(f"releasing {counted(len(ready), 'finding')}, {len(self._acted)} released so far")
         started = time.monotonic()
-        confirmed = self._confirm(ready)
-        # A slow look must still leave time to act on it.
-        self._fresh_until = time.monotonic() + max(_LOOK_STAYS_FRESH, time.monotonic() - started)
+        view = self._system.look_again(ready)
+        usual, self._last_look_took = self._last_look_took, time.monotonic() - started
         self._pause, self._throttled = 0.0, False
+        # One read that was held up has let those before it grow old.
+        if self._last_look_took > max(_LOOK_STAYS_FRESH, 2 * usual):
+            return
+        confirmed = self._confirm(ready, view)
+        # Where every look is slow, there must still be time to act on one.
+        self._fresh_until = time.monotonic() + max(_LOOK_STAYS_FRESH, time.monotonic() - started)
         self._deadline.map(self._act, self._system.batches(confirmed), self._concurrency)
         # Coming back at the same pace would only be refused again.
         pace = self._concurrency // 2 if self._throttled else self._concurrency + 1
         self._concurrency = max(1, min(pace, self._policy.concurrency))
         self._waiting = [f for f in self._waiting if f.outcome is Outcome.PLANNED and f not in self._acted]
 
-    def _confirm(self, ready: list[Finding]) -> list[Finding]:
+    def _confirm(self, ready: list[Finding], view: View) -> list[Finding]:
         """Those of the findings that the rules and guards arrive at once more."""
-        view = self._system.look_again(ready)
         again = judge(view, self._rules, self._policy)
         self._plan.unknown += [unknown for unknown in again.unknown if unknown not in self._plan.unknown]
         fresh_by_id = {finding.subject.id: finding for finding in again.findings}

@@ -88,16 +88,16 @@ class Jenkins:
         return self._pattern is not None and fnmatchcase(agent, self._pattern)
 
     def is_idle(self, agent: str) -> bool | None:
-        """None if there is no such agent."""
+        """None if there is no such agent. One that is offline may still be finishing a build."""
         found = self._agent(agent)
-        return None if found is None else found.get("offline") is True or found.get("idle") is True
+        return None if found is None else found.get("idle") is True
 
     def delete_agent(self, agent: str) -> None:
         is_idle = self.is_idle(agent)
         if is_idle is None:
             return
         if not is_idle:
-            raise Spared(f"the Jenkins agent {agent} is online and running a build")
+            raise Spared(f"the Jenkins agent {agent} is running a build")
         issued = self._get("/crumbIssuer", "crumb,crumbRequestField")
         crumb = {issued.body["crumbRequestField"]: issued.body["crumb"]} if "crumb" in issued.body else {}
         reply = self._send("POST", f"/computer/{quote(agent, safe='')}/doDelete", crumb)
@@ -107,7 +107,7 @@ class Jenkins:
             raise ActionFailed(f"the Jenkins agent {agent} is still there after its deletion")
 
     def _agent(self, agent: str) -> dict[str, Any] | None:
-        reply = self._get(f"/computer/{quote(agent, safe='')}", "idle,offline")
+        reply = self._get(f"/computer/{quote(agent, safe='')}", "idle")
         if reply.status == 200:
             return reply.body
         if reply.status != 404:

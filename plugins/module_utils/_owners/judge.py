@@ -85,8 +85,11 @@ def unknowns(fates: Iterable[tuple[Owner, Fate]]) -> list[Unknown]:
 
 def _live_runs(given: Mapping[str, Any]) -> dict[str, frozenset[str]]:
     for system, ids in given.items():
+        # YAML reads 0042 as 34 and 20260101_0900 without its underscore, and the run would then seem to have ended.
+        if isinstance(ids, list) and any(type(each) in (int, float) for each in ids):
+            raise InputError(f"live_runs has a number for {quoted(system)}; put each id in quotes, or map('string').")
         if not isinstance(ids, list) or not all(
-            type(each) in (str, int) and RUN_ID.fullmatch(str(each).strip()) for each in ids
+            isinstance(each, str) and RUN_ID.fullmatch(each.strip()) for each in ids
         ):
             raise InputError(
                 f"live_runs has {quoted(system)} with something other than a list of ids; give each id its own item."
@@ -96,7 +99,7 @@ def _live_runs(given: Mapping[str, Any]) -> dict[str, frozenset[str]]:
                 f"live_runs has no id for {quoted(system)}, as a failed look-up would; "
                 "if no run is live, list an id that none has, such as 'none'."
             )
-    return {str(system): frozenset(str(each).strip() for each in ids) for system, ids in given.items()}
+    return {str(system): frozenset(each.strip() for each in ids) for system, ids in given.items()}
 
 
 def _pod_owners(given: Mapping[str, Any]) -> dict[str, tuple[dict[str, Fate], str]]:

@@ -14,6 +14,8 @@ T = TypeVar("T")
 # What results call the devices that `gpus` counts.
 GPU = "gres/gpu"
 _PATH_FIELDS = ("current_working_directory", "command", "standard_output", "standard_error")
+_PATH_PATTERNS = {"x": "name", "u": "user_name", "j": "job_id", "A": "array_job_id", "a": "array_task_id"}
+_PATH_PATTERN = re.compile(r"%([0-9]{0,2})([xujAa])")
 _UNSET = 0xFFFFFFFE
 _GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:([0-9]+)")
 _TRES = re.compile(r"(?:^|,)gres[/:]gpu=([0-9]+)")
@@ -155,8 +157,19 @@ def parse_job(record: Json) -> Job:
         array_id,
         _text(record.get("array_task_string")) or (str(task) if array_id and task is not None else ""),
         _number(record.get("het_job_id")) or 0,
-        tuple(path for field in _PATH_FIELDS if (path := _text(record.get(field))).startswith("/")),
+        _paths(record),
     )
+
+
+def _paths(job: Json) -> tuple[str, ...]:
+    """22.05 leaves the patterns of --output as they were written."""
+
+    def filled_in(pattern: re.Match[str]) -> str:
+        value = job.get(_PATH_PATTERNS[pattern[2]])
+        return value if isinstance(value, str) else str(_number(value) or 0).zfill(int(pattern[1] or 0))
+
+    paths = [path for field in _PATH_FIELDS if (path := _text(job.get(field))).startswith("/")]
+    return (*paths, *(_PATH_PATTERN.sub(filled_in, path) for path in paths if "%" in path))
 
 
 def _gpus(job: Json) -> int:

@@ -26,6 +26,7 @@ def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
         if record.id not in ended
         or cluster.fates[record.owner].state != ENDED
         or cluster.attribution.jobs_of.get(record.id)
+        or record.id in cluster.agent_at_work
     ]
     for record in cluster.records if cluster.jobs is not None else ():
         if record.id in ended:
@@ -51,7 +52,8 @@ def _release(cluster: Snapshot, record: Record, busy: list[Record], facts: dict[
     for name in (*record.workspaces, *filter(None, [record.agent])):
         state = cluster.leftovers.get((record.id, name), "was not looked at")
         sharers = [o for o in busy if name == o.agent or any(overlap(real(name), real(path)) for path in o.workspaces)]
-        if state is False or any(o.uid == record.uid and name in (*o.workspaces, o.agent) for o in sharers):
+        heirs = [o for o in sharers if o.uid == record.uid and o.id not in cluster.agent_at_work]
+        if state is False or any(name in (*o.workspaces, o.agent) for o in heirs):
             # Gone, or left to the other attempt's record.
             continue
         if state is True and (sharers or any(name in damaged.text for damaged in cluster.damaged)):

@@ -30,6 +30,8 @@ class Snapshot:
     fates: Mapping[Owner, Fate] = field(default_factory=dict)
     # For the workspaces and agents of ended records, by record and name: whether it exists, or why it is off limits.
     leftovers: dict[tuple[str, str], bool | str] = field(default_factory=dict)
+    # The ended records whose agent runs a build, or may.
+    agent_at_work: set[str] = field(default_factory=set)
     # Where each path that a job or a record names really leads.
     real_paths: dict[str, str] = field(default_factory=dict)
     unknown: list[Unknown] = field(default_factory=list)

@@ -12,11 +12,11 @@ from ..._core.finding import Finding, Unknown
 from ..._core.progress import announce
 from ..._core.reading import read_or_note
 from ..._core.text import some
-from ..._owners.fate import ENDED
+from ..._owners.fate import ALIVE, ENDED, Fate
 from ..._owners.jenkins import Jenkins
 from ..._owners.judge import Judge, unknowns
-from ..._owners.reference import Owner, Unresolvable
-from ..commands import Slurm, SlurmError
+from ..._owners.reference import Heartbeat, Owner, Unresolvable
+from ..commands import JUST_READ, Slurm, SlurmError
 from ..partitions import refuse_unknown_partitions
 from ..records import read_jobs
 from .actions import Cancel, Release
@@ -25,7 +25,6 @@ from .snapshot import Snapshot
 from .workspaces import Refused, Workspaces
 
 _JOBS_IN_A_CALL = 1000
-_LOOK_STAYS_FRESH = 1.0
 
 
 def read_queue(slurm: Slurm, ledger: Ledger, snapshot: Snapshot) -> Snapshot:
@@ -54,36 +53,23 @@ class Jobs:
         self._workspaces = workspaces
         self._judge = judge
         self._partitions = partitions
+        self._alone: set[str] = set()
 
     def observe(self) -> Snapshot:
-        snapshot = self.look_again(())
+        snapshot = self._look(to_act=False)
         if snapshot.jobs is not None:
             refuse_unknown_partitions(self._slurm, self._partitions)
         return snapshot
 
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:
-        snapshot = self._queue()
-        announce("asking about owners")
-        snapshot.fates = self._judge.fates(owners_in(snapshot))
-        snapshot.unknown += unknowns(snapshot.fates.items())
-        for record in snapshot.records:
-            if snapshot.fates[record.owner].state == ENDED:
-                self._look_at_leftovers(record, snapshot)
-        if any(state is True and name.startswith("/") for (_, name), state in snapshot.leftovers.items()):
-            named = {
-                path
-                for each in (*(job.paths for job in snapshot.jobs or ()), *(r.workspaces for r in snapshot.records))
-                for path in each
-            }
-            snapshot.real_paths = self._workspaces.real_paths(named)
-        snapshot.now = time.time()
-        return snapshot
+        return self._look(to_act=True)
 
     def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
         by_user = defaultdict(list)
         for finding in findings:
             if isinstance(finding.action, Cancel):
-                by_user[finding.action.jobs[0].uid].append(finding)
+                target = finding.action.target
+                by_user[finding.action.jobs[0].uid, target if target in self._alone else ""].append(finding)
         cancels = [
             own[start : start + _JOBS_IN_A_CALL]
             for own in by_user.values()
@@ -105,6 +91,9 @@ class Jobs:
         if "denied" in done.errors or "Unauthorized" in done.errors:
             raise ActionFailed(f"Slurm refused ({done.complaint}); run as root or as a Slurm operator")
         if done.code:
+            # One id that scancel does not take spoils the whole call.
+            if "Invalid job id" in done.errors:
+                self._alone.update(cancel.target for cancel in cancels)
             raise TryAgain(f"scancel failed ({done.complaint})", maybe_applied=True)
         return True
 
@@ -131,6 +120,33 @@ class Jobs:
                 )
         return left
 
+    def _look(self, *, to_act: bool) -> Snapshot:
+        snapshot, read_at = self._queue(), time.monotonic()
+        announce("asking about owners")
+        snapshot.fates = self._judge.fates(owners_in(snapshot))
+        snapshot.unknown += unknowns(snapshot.fates.items())
+        for record in snapshot.records:
+            if snapshot.fates[record.owner].state == ENDED:
+                self._look_at_leftovers(record, snapshot)
+        if to_act and snapshot.jobs is not None and time.monotonic() - read_at > JUST_READ:
+            snapshot = self._with_current_queue(snapshot)
+        if any(state is True and name.startswith("/") for (_, name), state in snapshot.leftovers.items()):
+            paths = (*(job.paths for job in snapshot.jobs or ()), *(each.workspaces for each in snapshot.records))
+            snapshot.real_paths = self._workspaces.real_paths({path for each in paths for path in each})
+        snapshot.now = time.time()
+        return snapshot
+
+    def _with_current_queue(self, look: Snapshot) -> Snapshot:
+        """While a slow Jenkins answers, a job can be marked to keep, and a retry can start in an old workspace."""
+        current = self._queue()
+        current.unknown += look.unknown
+        current.leftovers, current.agent_at_work = look.leftovers, look.agent_at_work
+        # An owner that was not asked about counts as alive.
+        fates = {owner: look.fates.get(owner, Fate(ALIVE)) for owner in owners_in(current)}
+        stopped = (owner for owner, fate in fates.items() if isinstance(owner, Heartbeat) and fate.state == ENDED)
+        current.fates = {**look.fates, **fates, **self._judge.fates(stopped)}
+        return current
+
     def _queue(self) -> Snapshot:
         empty = Snapshot(time.time(), self._partitions, self._judge.heartbeat_ttl, self._judge.finalized is not None)
         return read_queue(self._slurm, self._ledger, empty)
@@ -142,19 +158,21 @@ class Jobs:
             except Refused as refusal:
                 snapshot.leftovers[record.id, path] = str(refusal)
         jenkins, agent = self._judge.jenkins, record.agent
-        if agent and jenkins and jenkins.may_delete(agent):
+        if agent:
+            snapshot.leftovers[record.id, agent] = "does not match jenkins.agent_pattern"
+        if agent and jenkins:
             failures: list[Unknown] = []
             is_idle = read_or_note(
                 failures, "Jenkins' agents", "the records that name one", lambda: jenkins.is_idle(agent)
             )
             snapshot.unknown += [failure for failure in failures if failure not in snapshot.unknown]
-            snapshot.leftovers[record.id, agent] = is_idle is not None
+            if jenkins.may_delete(agent):
+                snapshot.leftovers[record.id, agent] = is_idle is not None
             if failures or is_idle is False:
                 # A build on the agent works in these folders.
+                snapshot.agent_at_work.add(record.id)
                 for name in (*record.workspaces, agent):
                     snapshot.leftovers[record.id, name] = "may be in use by a build on its agent"
-        elif agent:
-            snapshot.leftovers[record.id, agent] = "does not match jenkins.agent_pattern"
 
     def _release(self, release: Release) -> bool:
         record = release.record
@@ -163,7 +181,7 @@ class Jobs:
         started = time.time()
         for path in release.workspaces:
             # A retry may have moved into the next folder while a large one was removed.
-            if time.time() - started > _LOOK_STAYS_FRESH:
+            if time.time() - started > JUST_READ:
                 raise TryAgain("its workspaces are being removed", throttled=True, maybe_applied=True)
             announce(f"removing {path}")
             self._workspaces.remove(path, record.uid)

@@ -15,6 +15,9 @@ from .ledger import Record
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
+_STEPPED = re.compile(r"([0-9]+)-([0-9]+):([1-9][0-9]*)")
+# Linux takes at most 128 KiB in one argument.
+_LONGEST_TARGET = 100_000
 # Submit times have whole seconds, and the ledger may be on another machine's disk.
 _CLOCK_SLACK = 5
 
@@ -34,7 +37,8 @@ def launch_failed(job: Job) -> bool:
 
 
 def is_held_by_a_person(job: Job) -> bool:
-    return "PENDING" in job.state and job.reason in ("JobHeldUser", "JobHeldAdmin") and not launch_failed(job)
+    is_held = "PENDING" in job.state and job.reason in ("JobHeldUser", "JobHeldAdmin") and not launch_failed(job)
+    return is_held or "SPECIAL_EXIT" in job.state
 
 
 def family_of(job: Job) -> int:
@@ -83,5 +87,12 @@ def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:
         # The id of an array's pending record would cancel its running tasks too.
         for job, its_owners in zip(members, owners):
             tasks = _TASKS.fullmatch(job.array_tasks)
-            target = tasks and (f"{family}_{tasks[1]}" if tasks[1].isdigit() else f"{family}_[{tasks[1]}]")
-            yield Work(target or None, (job,), its_owners)
+            numbers = _STEPPED.sub(_without_step, tasks[1]) if tasks else ""
+            target = f"{family}_{numbers}" if numbers.isdigit() else f"{family}_[{numbers}]"
+            yield Work(target if 0 < len(numbers) < _LONGEST_TARGET else None, (job,), its_owners)
+
+
+def _without_step(stepped: re.Match[str]) -> str:
+    """Slurm prints 1-5:2, and scancel does not take it."""
+    first, last, step = map(int, stepped.groups())
+    return ",".join(map(str, range(first, last + 1, step)[:_LONGEST_TARGET]))

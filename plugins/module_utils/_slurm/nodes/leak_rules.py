@@ -10,7 +10,7 @@ from ..._core.text import some
 from ..records import GPU, Node
 from .actions import PowerDown, ResetAddress, Terminate
 from .instances import Instance
-from .snapshot import Snapshot, names_of, node_subject
+from .snapshot import Snapshot, node_subject
 
 
 def stale_address(cluster: Snapshot) -> Iterator[Finding]:
@@ -49,7 +49,7 @@ def orphan_instance(cluster: Snapshot) -> Iterator[Finding]:
 def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
     """A cloud node has an address, no instance and no job."""
     for node in unbacked_candidates(cluster):
-        if not cluster.is_busy(node) and names_of(node).isdisjoint(cluster.backed_elsewhere or ()):
+        if not cluster.is_busy(node) and not cluster.is_backed_elsewhere(node):
             facts: dict[str, Any] = {
                 "evidence": f"no instance has its address {node.address}",
                 "since": node.last_activity,

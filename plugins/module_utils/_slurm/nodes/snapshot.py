@@ -129,14 +129,17 @@ class Snapshot:
     @cached_property
     def possible_users(self) -> list[Node]:
         """The live nodes whose machine cannot be told, so that an instance that seems unused could be it."""
-        # If jobs run and no live node matches any instance, the instances are listed by other addresses.
+        # If nodes work and no live one matches any instance, the list is of another cluster, or by other addresses.
         some_match = any(self.instances_of(node) for node in self.nodes.values() if node.is_cloud and not node.is_off)
-        working = [] if some_match else [n for n in self.without_instance if not n.is_booting and self.is_busy(n)]
+        unmatched = [] if some_match else [node for node in self.without_instance if not node.is_booting]
         return [
             *self.unidentified,
             *(node for node in self.known_by_name if not self.resolved.get(node.address)),
-            *(node for node in working if names_of(node).isdisjoint(self.backed_elsewhere or ())),
+            *(node for node in unmatched if self.is_busy(node) or self.is_backed_elsewhere(node)),
         ]
+
+    def is_backed_elsewhere(self, node: Node) -> bool:
+        return not names_of(node).isdisjoint(self.backed_elsewhere or ())
 
     def fleet(self) -> Fleet:
         live = [node for node in self.nodes.values() if node.is_cloud and not node.is_off]
@@ -187,7 +190,16 @@ class Snapshot:
             return Protection(Outcome.KEPT, "it belongs to no node, so nodes and partitions leave it out")
         if self._booting and (instance.launched is None or self.now - instance.launched < self.settings.boot_time):
             return Protection(Outcome.TOO_YOUNG, f"{self._booting[0].name} is booting and may claim it")
+        if self._working_on_an_unknown_machine and not finding.witnesses:
+            name = self._working_on_an_unknown_machine[0].name
+            reason = f"{name} runs a job and matches no instance, so this may be its; give it its InstanceId or address"
+            return Protection(Outcome.BLOCKED, reason)
         return None
+
+    @cached_property
+    def _working_on_an_unknown_machine(self) -> list[Node]:
+        answering = (n for n in self.without_instance if not n.is_booting and "NOT_RESPONDING" not in n.state)
+        return [node for node in answering if self.is_busy(node) and not self.is_backed_elsewhere(node)]
 
     @cached_property
     def _booting(self) -> list[Node]:

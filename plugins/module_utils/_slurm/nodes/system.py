@@ -10,7 +10,7 @@ from typing import cast
 from ..._core.errors import ActionFailed, Spared, TryAgain
 from ..._core.finding import Action, Finding, Unknown
 from ..._core.reading import read_or_note
-from ..commands import Slurm, SlurmError, parse_version
+from ..commands import JUST_READ, Slurm, SlurmError, parse_version
 from ..hostlist import compress, natural_order
 from .actions import PowerDown, ResetAddress, Terminate
 from .instances import InstanceSource
@@ -19,8 +19,6 @@ from .observer import Observer
 from .settings import Settings
 from .snapshot import Snapshot
 
-# A look that is as young as this is no older than a second one would be when the update arrives.
-_JUST_LOOKED = 1.0
 _MOST_UPDATES = 3
 _PAIRS_WRONGLY = ((22, 5, 5), (22, 5, 6), (22, 5, 7))
 
@@ -41,9 +39,9 @@ class Nodes:
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:
         look, self._unused_look = self._unused_look, None
         only_resets = all(isinstance(finding.action, ResetAddress) for finding in findings)
-        if look and only_resets and time.monotonic() - look.nodes_read_at < _JUST_LOOKED:
+        if look and only_resets and time.monotonic() - look.nodes_read_at < JUST_READ:
             return look
-        return self._observer.look(with_instances=not only_resets)
+        return self._observer.with_current_nodes(self._observer.look(with_instances=not only_resets))
 
     def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
         pairs_wrongly = parse_version(self._slurm.config["SLURM_VERSION"]) in _PAIRS_WRONGLY
