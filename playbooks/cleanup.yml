@@ -27,23 +27,28 @@
     # The sweep finds gangs as gang_teardown would, so that the pods are read once and one cap covers all.
     orphan_sweep_gangs: true
   tasks:
+    # These loop over positions, because Ansible prints a loop's items, and an entry may hold credentials.
     - name: Tear down the gangs that were named
       ansible.builtin.include_role:
         name: noleak.cluster.gang_teardown
       vars:
         # Never left out, which would mean every gang.
         gang_teardown_gang_id: ""
-      loop: "{{ [noleak_gangs] | flatten(1) if query('varnames', '^noleak_gangs$') else [] }}"
+        __noleak_list: "{{ [noleak_gangs] | flatten(1) if query('varnames', '^noleak_gangs$') else [] }}"
+        __noleak_entry: "{{ __noleak_list[__noleak_position] }}"
+      loop: "{{ range(__noleak_list | length) | list }}"
       loop_control:
-        loop_var: __noleak_entry
+        loop_var: __noleak_position
 
     - name: Converge DaemonSets
       ansible.builtin.include_role:
         name: noleak.cluster.daemonset_redeploy
-      loop: "{{ [noleak_daemonsets] | flatten(1) if query('varnames', '^noleak_daemonsets$') else [] }}"
+      vars:
+        __noleak_list: "{{ [noleak_daemonsets] | flatten(1) if query('varnames', '^noleak_daemonsets$') else [] }}"
+        __noleak_entry: "{{ __noleak_list[__noleak_position] }}"
+      loop: "{{ range(__noleak_list | length) | list }}"
       loop_control:
-        loop_var: __noleak_entry
-        label: "{{ __noleak_entry.src | default(__noleak_entry.name) | default('definition') }}"
+        loop_var: __noleak_position
       # Even a dry run of a definition needs the right to create it.
       when: __noleak_read_only is undefined
 

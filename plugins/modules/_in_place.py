@@ -23,11 +23,15 @@ import importlib
 import os
 import sys
 
-# Ansible packs what a module is seen to import, and the other module needs this.
-import ansible.module_utils.basic  # noqa: F401
+# Ansible packs only what a module is seen to import, and the other module needs this too.
+from ansible.module_utils.basic import AnsibleModule
 
 
 def main() -> None:
+    if "_NOLEAK_MODULE" not in os.environ:
+        AnsibleModule(argument_spec={}).fail_json(
+            msg="This module is private; use orphan_sweep or one of its siblings."
+        )
     folder, name = os.environ["_NOLEAK_PLUGINS"], os.environ["_NOLEAK_MODULE"]
     plugins = "ansible_collections.noleak.cluster.plugins"
     sys.modules[plugins].__path__ = [folder]

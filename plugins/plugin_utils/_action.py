@@ -143,12 +143,15 @@ class NoleakAction(ActionBase):
                 self._task.environment = inherited
                 if not detached:
                     self._remove_tmp_path(self._connection._shell.tmpdir)
+        if in_place and "._in_place" in str(result.get("msg")):
+            result["msg"] = result["msg"].replace("._in_place", f".{self.module}")
         return result
 
     def _runs_as_the_controller_does(self, variables: Mapping[str, Any]) -> bool:
         """Another user or interpreter may be unable to read the collection's files."""
-        interpreter = self._templar.template(variables["ansible_python_interpreter"])
-        return interpreter == sys.executable and not self._connection.become
+        if self._connection.become or self._task.delegate_to:
+            return False
+        return bool(self._templar.template(variables["ansible_python_interpreter"]) == sys.executable)
 
     def _present(self, result: dict[str, Any], host: str) -> None:
         if "summary" not in result:

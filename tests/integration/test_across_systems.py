@@ -129,3 +129,14 @@ def test_finalize_releases_all_that_one_owner_holds_at_once_and_nothing_else(sce
     assert (scene.gone(pods[0]), head.states(jobs[0]), workspaces[0].exists()) == (True, [], False)
     assert (scene.untouched(pods[1]), head.states(jobs[1]), head.states(jobs[2])) == (True, ["RUNNING"], ["RUNNING"])
     assert workspaces[1].exists()
+
+
+def test_finalizing_takes_work_that_is_still_queued(scene, proxy):
+    own, other = (scene.job(f"queued-{run}", annotations={OWNER: f"run:ci/{run}"}) for run in (7, 70))
+    for job in (own, other):
+        scene.api.patch(job, {"spec": {"suspend": True}})
+    proxy.inject(path="/jobs", status=403)
+
+    assert scene.sweep(owner="run:ci/7", via=proxy).failed and scene.untouched(own)
+    assert scene.sweep(owner="run:ci/7").outcomes == {"queued-7": ("owner_finalized", "done")}
+    assert scene.gone(own) and scene.untouched(other)

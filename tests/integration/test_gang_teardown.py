@@ -3,7 +3,7 @@ import pytest
 from lab import objects
 from lab.wait import until
 from support.running import run_playbook
-from support.scene import KEEP, Scene, conditions, in_seconds
+from support.scene import KEEP, Scene, conditions, in_seconds, owner_mark
 
 GANG, LEADER = "scheduling.x-k8s.io/gang-id", {"noleak.cluster/role": "leader"}
 
@@ -261,3 +261,20 @@ def test_a_name_that_finds_no_gang_or_no_leader_is_warned_of(scene):
 
     assert "Nothing has the label" in str(named(scene, "rnu")["warnings"])
     assert "so none is spared" in str(named(scene, "run", check=True)["warnings"])
+
+
+def test_a_member_stays_for_a_live_owner_that_is_not_the_leaders_too(scene):
+    dispatcher, other = scene.pod("dispatcher"), scene.pod("other")
+    leader = member(scene, "run", "orch", annotations=owner_mark(dispatcher))
+    member(scene, "run", "dispatched", annotations=owner_mark(dispatcher))
+    shared = [
+        member(scene, "run", "marked", annotations=owner_mark(other)),
+        member(scene, "run", "owned", owners=[other]),
+    ]
+    scene.finish(leader, "Failed")
+
+    assert discover(scene).outcomes == {
+        "run-dispatched": ("leader_ended", "done"),
+        **dict.fromkeys(("run-marked", "run-owned"), ("leader_ended", "reported")),
+    }
+    assert scene.untouched(*shared)

@@ -1,5 +1,7 @@
 """Scope, keep marks, age, caps, check mode, races and Events."""
 
+import threading
+
 import pytest
 
 from lab import objects
@@ -284,12 +286,40 @@ def test_keep_also_counts_as_a_label(scene):
     assert scene.sweep().outcomes == {"labelled": ("owner_gone", "kept")}
 
 
-def test_a_look_that_was_held_up_is_not_acted_on(scene, proxy):
+@pytest.mark.parametrize(
+    "delay",
+    [{"after": 1, "times": 1, "delay": 5.5}, {"status": 429, "headers": {"Retry-After": "6"}}],
+    ids=["slow", "throttled like the first look"],
+)
+def test_a_look_that_was_held_up_is_not_acted_on(scene, proxy, delay):
     job = scene.job("trainer")
     worker = scene.pod("worker", owners=[job])
     scene.finish(job, "Failed")
-    # The namespace is the last thing that the second look reads, and the owner is marked while that takes its time.
-    mark = {"before": lambda _: scene.annotate(job, {KEEP: "true"}), "delay": 5.5}
-    proxy.inject(path=f"/namespaces/{scene.namespace}$", after=1, times=1, **mark)
+    namespace = f"/namespaces/{scene.namespace}$"
+    if "status" in delay:
+        proxy.inject(path=namespace, times=1, **delay)
+
+    def mark_once_it_has_been_read(_):
+        threading.Timer(1, scene.annotate, (job, {KEEP: "true"})).start()
+
+    proxy.inject(path=namespace, **{"after": 1, "times": 1, **delay}, before=mark_once_it_has_been_read)
 
     assert scene.sweep(via=proxy).outcomes == {"worker": ("owner_finished", "kept")} and scene.untouched(worker)
+
+
+def test_an_event_that_hangs_does_not_cost_the_read_back(scene, proxy):
+    leaks(scene, 1)
+    proxy.inject(method="POST", path="/events", fault="hang")
+
+    result = scene.sweep(via=proxy, timeout=12)
+
+    assert result["converged"] and "took too long" in str(result["warnings"])
+
+
+def test_a_pod_that_another_owner_keeps_is_named_when_its_workload_goes(scene):
+    job = scene.job("expired", annotations={EXPIRES: in_seconds(-60)})
+    scene.pod("shared", gpus=8, owners=[job, {**objects.owner_reference(scene.pod("other")), "controller": False}])
+
+    found = scene.sweep(check=True).finding("expired")
+
+    assert found["evidence"].endswith("another owner keeps shared running") and found["accelerators"] == {}

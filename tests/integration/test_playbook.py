@@ -166,3 +166,18 @@ def test_the_action_group_carries_credentials_and_no_verbosity_shows_them(scene,
     assert done.returncode == 0 and scene.gone(pod), done.stdout
     assert lab.token not in done.stdout and "url-password" not in done.stdout
     assert "without a login" in done.stdout and "jenkins-password" not in done.stdout
+
+
+def test_no_verbosity_shows_the_credentials_in_an_entry_of_a_list(scene):
+    entry = {"namespace": scene.namespace, "api_key": scene.lab.token}
+    variables = {"noleak_gangs": [{**entry, "gang_id": "run"}], "noleak_daemonsets": [{**entry, "name": "validator"}]}
+    file = written(scene.lab.dir / f"{scene.namespace}.yml", {**variables, "noleak_namespaces": [scene.namespace]})
+    done = run_playbook("noleak.cluster.audit", "-vvv", "-e", f"@{file}", env=scene.lab.env())
+    assert done.returncode == 0 and "Nothing has the label" in done.stdout, done.stdout
+    assert scene.lab.token not in done.stdout
+
+
+def test_a_mistyped_option_names_the_module_that_was_called(scene, tmp_path):
+    play = {"hosts": "localhost", "gather_facts": False, "tasks": [{"noleak.cluster.orphan_sweep": {"minage": 0}}]}
+    done = run_playbook(written(tmp_path / "play.yml", [play]), env=scene.lab.env())
+    assert "Unsupported parameters for (noleak.cluster.orphan_sweep)" in failures(done)["localhost"]

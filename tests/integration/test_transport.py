@@ -133,6 +133,21 @@ def test_throttled_writes_come_back_at_half_the_pace(scene, proxy):
     assert peaks[1] <= 4 < peaks[0]
 
 
+def test_one_object_that_is_always_throttled_holds_up_no_other(scene, proxy):
+    refused, *others = leaks(scene, 6)
+    proxy.inject(method="DELETE", path="leak-0", status=429)
+    result = scene.sweep(via=proxy, concurrency=1, timeout=8)
+    assert result.failed and result["summary"]["done"] == 5
+    assert scene.gone(*others) and scene.untouched(refused)
+
+
+def test_throttling_does_not_use_up_the_attempts_of_a_write(scene, proxy):
+    pods = leaks(scene, 1)
+    proxy.inject(method="DELETE", times=5, status=429)
+    proxy.inject(method="DELETE", times=1, status=503)
+    assert scene.sweep(via=proxy)["converged"] and scene.gone(*pods)
+
+
 def test_deletes_overlap_up_to_the_limit_and_each_names_its_object(scene, proxy):
     uids = {pod["metadata"]["name"]: pod["metadata"]["uid"] for pod in leaks(scene, 12)}
     proxy.inject(method="DELETE", delay=0.2)

@@ -41,6 +41,9 @@ class Deadline:
         self._playbook_is_gone = playbook_is_gone
         self._next_look = 0.0
         self._cancelled_by: str | None = None
+        # The seconds during which some thread has been pausing.
+        self.paused = 0.0
+        self._paused_until = 0.0
 
     def cancel(self, cause: str) -> None:
         self._cancelled_by = self._cancelled_by or cause
@@ -71,7 +74,10 @@ class Deadline:
             raise TimedOut(f"The timeout of {format_duration(self._seconds)} has passed.")
 
     def sleep(self, seconds: float) -> None:
-        wake = time.monotonic() + seconds
+        now = time.monotonic()
+        wake = now + seconds
+        if wake > (counted_until := max(now, self._paused_until)):
+            self.paused, self._paused_until = self.paused + wake - counted_until, wake
         self.check()
         while (left := wake - time.monotonic()) > 0:
             time.sleep(min(left, _TICK))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from .deadline import Deadline, backoff, poll_pauses
@@ -41,21 +42,32 @@ def converge(
 
 def insist(change: Callable[[], T], deadline: Deadline) -> T:
     """Make a change that the operator asked for outright, such as creating an object, retrying what may pass."""
-    attempts = 0
+    attempts = _Attempts()
     while True:
         deadline.check()
         try:
             return change()
         except TryAgain as setback:
-            attempts += 1
-            if _gives_up(attempts, setback):
+            pause = attempts.pause_after(setback)
+            if attempts.are_used_up:
                 raise ActionFailed(str(setback)) from None
-            deadline.sleep(max(setback.after, backoff(attempts)))
+            deadline.sleep(pause)
 
 
-def _gives_up(attempts: int, setback: TryAgain) -> bool:
-    # Being asked to slow down is no reason to give up; the deadline ends that.
-    return attempts >= _MOST_ATTEMPTS and not setback.throttled
+@dataclass
+class _Attempts:
+    made: int = 0
+    failed: int = 0
+
+    def pause_after(self, setback: TryAgain) -> float:
+        self.made += 1
+        # Being asked to slow down is no reason to give up; the deadline ends that.
+        self.failed += not setback.throttled
+        return max(setback.after, backoff(self.made))
+
+    @property
+    def are_used_up(self) -> bool:
+        return self.failed >= _MOST_ATTEMPTS
 
 
 class _Executor:
@@ -71,7 +83,7 @@ class _Executor:
         self._acted: dict[Finding, None] = {}
         self._remains: Mapping[Finding, str] = {}
         self._maybe_acted: set[Finding] = set()
-        self._attempts: Counter[Finding] = Counter()
+        self._attempts: dict[Finding, _Attempts] = defaultdict(_Attempts)
         self._fresh_until = 0.0
         self._last_look_took = 0.0
         self._pause = 0.0
@@ -88,10 +100,13 @@ class _Executor:
                 self._pause = min(self._policy.min_age, _ABSENCE_PAUSE, self._deadline.remaining / 4)
             while self._waiting or (wait and self._acted):
                 unresolved = ids_ended_by([*self._waiting, *self._acted])
-                if ready := [finding for finding in self._waiting if not finding.after & unresolved]:
+                ready = [finding for finding in self._waiting if not finding.after & unresolved]
+                # What keeps being refused must hold up neither the others nor their read-back.
+                ready.sort(key=lambda finding: self._attempts[finding].made)
+                if ready:
                     self._deadline.sleep(self._pause)
                     self._act_on_a_fresh_look(ready)
-                else:
+                if not ready or (wait and self._acted and self._attempts[ready[0]].made > 1):
                     self._record()
                     self._read_back()
             self._record()
@@ -102,12 +117,13 @@ class _Executor:
 
     def _act_on_a_fresh_look(self, ready: list[Finding]) -> None:
         announce(f"releasing {counted(len(ready), 'finding')}, {len(self._acted)} released so far")
-        started = time.monotonic()
+        started, paused_before = time.monotonic(), self._deadline.paused
         view = self._system.look_again(ready)
-        usual, self._last_look_took = self._last_look_took, time.monotonic() - started
-        self._pause, self._throttled = 0.0, False
+        usual, took = self._last_look_took, time.monotonic() - started
+        self._pause, self._throttled, self._last_look_took = 0.0, False, took
         # One read that was held up has let those before it grow old.
-        if self._last_look_took > max(_LOOK_STAYS_FRESH, 2 * usual):
+        if took > _LOOK_STAYS_FRESH and (took > 2 * usual or self._deadline.paused - paused_before > took / 2):
+            announce("looking again, because the last look was held up")
             return
         confirmed = self._confirm(ready, view)
         # Where every look is slow, there must still be time to act on one.
@@ -167,10 +183,9 @@ class _Executor:
         if setback.throttled:
             self._throttled = True
         for finding in batch:
-            self._attempts[finding] += 1
-            gives_up = _gives_up(self._attempts[finding], setback)
-            finding.settle(Outcome.FAILED if gives_up else Outcome.PLANNED, str(setback))
-            self._pause = max(self._pause, setback.after, backoff(self._attempts[finding]))
+            attempts = self._attempts[finding]
+            self._pause = max(self._pause, attempts.pause_after(setback))
+            finding.settle(Outcome.FAILED if attempts.are_used_up else Outcome.PLANNED, str(setback))
 
     def _record(self) -> None:
         changed = [finding for finding in self._plan.findings if finding.changed and finding not in self._recorded]

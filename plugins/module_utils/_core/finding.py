@@ -80,6 +80,8 @@ class Finding:
     at_once: bool = False
     # The ids of what must be gone first. Unless the plan removes all of them, this is no finding yet.
     after: frozenset[str] = frozenset()
+    # What one would expect the action to end, and it does not.
+    caveat: str = ""
     # What else the evidence rests on, to be read again before acting.
     witnesses: tuple[Any, ...] = ()
 

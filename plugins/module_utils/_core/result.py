@@ -74,7 +74,7 @@ def _describe(finding: Finding, now: float | None) -> dict[str, Any]:
         "rule": finding.rule,
         "verdict": finding.verdict.value,
         **finding.subject._asdict(),
-        "evidence": printable(finding.evidence, 500),
+        "evidence": printable("; ".join(filter(None, (finding.evidence, finding.caveat))), 500),
         "since": None if since is None else format_time(since),
         "since_exact": since is not None and not (finding.on_absence or finding.since_is_bound),
         "age_seconds": None if since is None or now is None or since > now else int(now - since),

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from .._core.deadline import Deadline
+from .._core.errors import TimedOut
 from .._core.finding import Finding
 from .._core.policy import Rule
 from .._core.text import counted, some
@@ -21,6 +22,8 @@ from .snapshot import Snapshot
 from .store import Answer, Gap, Unreadable
 from .transport import ApiError, Transport
 from .writes import attempt
+
+_TIME_FOR_EVENTS = 30
 
 
 class Cluster:
@@ -78,7 +81,12 @@ class Cluster:
             except ApiError as error:
                 failures.append(str(error))
 
-        self._deadline.map(post, recorded, self._concurrency)
+        try:
+            # The read-back matters more, and must keep its time.
+            with self._deadline.shortened_to(min(_TIME_FOR_EVENTS, self._deadline.remaining / 4)):
+                self._deadline.map(post, recorded, self._concurrency)
+        except TimedOut:
+            failures.append("the server took too long")
         return [f"Not every action left an Event: {failures[0]}."] if failures else []
 
     def remaining(self, findings: Sequence[Finding]) -> dict[Finding, str]:

@@ -11,7 +11,7 @@ from functools import cached_property
 from .._core.times import latest
 from .kinds import POD
 from .lineage import Ending
-from .marks import MIRROR_POD, ROLE
+from .marks import MIRROR_POD, OWNER, ROLE
 from .resources import Key, Pod, Resource
 from .snapshot import Snapshot
 from .store import Gap, Search, Unreadable
@@ -60,6 +60,24 @@ class Gang:
     def is_of_a_later_run(self, member: Member) -> bool:
         ended = self.ending.since if self.ending else None
         return ended is not None and (member.joined is None or member.joined > ended)
+
+    def also_serves_another(self, member: Member) -> bool:
+        """Whether it names a pod or a run that may be alive, and that is neither of the gang nor a leader's owner."""
+        lineage, top = self._cluster.lineage, member.top
+        shared = self._uids_and_marks_of_the_gang
+        if top.annotations.get(OWNER) not in shared and lineage.may_have_live_marked_owner(top, shared):
+            return True
+        pods = (lineage.resolve(r) for r in top.references if r.key[:2] == POD and r.uid not in shared)
+        return any(isinstance(pod, Resource) and not pod.ended_as for pod in pods)
+
+    @cached_property
+    def _uids_and_marks_of_the_gang(self) -> set[str]:
+        leaders = [each for leader in self.leaders for each in (leader.top, *leader.labelled)]
+        return {
+            *(each.uid for member in self.members for each in (member.top, *member.labelled)),
+            *(reference.uid for leader in leaders for reference in self._cluster.lineage.owners(leader)),
+            *(leader.annotations[OWNER] for leader in leaders if OWNER in leader.annotations),
+        }
 
     def obstacle(self, member: Member, *, spare_leaders: bool = True) -> str | None:
         """Why stopping the member would be futile, or would stop more than the member."""

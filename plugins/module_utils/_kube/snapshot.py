@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from .._core.finding import Devices, Finding, Unknown
 from .._core.system import Fleet, Protection
+from .._core.text import some
 from .._core.times import format_duration
 from . import protections
 from .actions import Change, Delete, Suspend
@@ -130,12 +131,16 @@ class Snapshot:
     def stopping(self, resource: Resource, change: type[Change] = Delete) -> dict[str, Any]:
         """The arguments for a finding whose action ends `resource` and the work under it."""
         pods = self.pods_going_with(resource)
+        going = {pod.uid for pod in pods}
+        below = (each for each in self.lineage.descendants(resource) if isinstance(each, Pod) and not each.ended_as)
+        staying = some(pod.key.name for pod in below if pod.uid not in going)
         suspension = self.settings.kinds.suspension(resource.key) or {}
         return {
             "subject": resource.subject,
             "action": Suspend(resource, pods, suspension) if change is Suspend else change(resource, pods),
             "stops": frozenset(pod.uid for pod in pods if not pod.terminating),
             "holdings": self.holdings(pods),
+            "caveat": staying and f"another owner keeps {staying} running",
         }
 
     def reporting(self, resource: Resource) -> dict[str, Any]:

@@ -46,4 +46,4 @@ GANG_RULES = (
 
 NAMED_GANG_RULES = (Rule(gang_rules.teardown_requested, needs=gangs.needs, warnings=gang_rules.teardown_warnings),)
 
-FINALIZING_RULES = (Rule(owners.owner_finalized),)
+FINALIZING_RULES = (Rule(owners.owner_finalized, needs=owners.needs_queued_work),)

@@ -24,6 +24,8 @@ def leader_ended(cluster: Snapshot) -> Iterator[Finding]:
                 member.top.ended_as or gang.is_of_a_later_run(member) or only_waits_for_a_lost_node
             ):
                 facts = _stopping(cluster, gang, member, Delete, spare_leaders=True)
+                if gang.also_serves_another(member):
+                    facts.update(action=None, detail="it also has an owner outside the gang that may be alive")
                 verdict = Finding.leak if facts["action"] else Finding.suspect
                 yield verdict(
                     **facts, evidence=f"the leader of {gang.name}: {gang.ending.evidence}", since=gang.ending.since

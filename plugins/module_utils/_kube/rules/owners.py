@@ -14,6 +14,7 @@ from ..lineage import Abandoned
 from ..marks import EXPIRES
 from ..resources import Pod, Resource
 from ..snapshot import Snapshot
+from ..store import Search
 
 
 def owner_finished(cluster: Snapshot) -> Iterator[Finding]:
@@ -34,9 +35,15 @@ def owner_gone(cluster: Snapshot) -> Iterator[Finding]:
 
 def owner_finalized(cluster: Snapshot) -> Iterator[Finding]:
     """The owner has declared its own end."""
-    for top, ending in _unretained(cluster):
+    queued = (each for each in cluster.objects(*cluster.settings.kinds.suspendable) if not each.terminating)
+    for top, ending in _unretained(cluster, *(branch for each in queued for branch in cluster.lineage.abandoned(each))):
         if ending.finalized:
             yield replace(cluster.leak_after(ending, top), at_once=True)
+
+
+def needs_queued_work(cluster: Snapshot) -> list[Search]:
+    """It has no pods yet, and would start them after its owner's end."""
+    return cluster.searches(*cluster.settings.kinds.suspendable)
 
 
 def kept_by_policy(cluster: Snapshot) -> Iterator[Finding]:
@@ -76,8 +83,8 @@ def _abandoned(cluster: Snapshot) -> list[Abandoned]:
     return list({b.top.uid: b for b in branches if not (isinstance(b.top, Pod) and b.top.is_placeholder)}.values())
 
 
-def _unretained(cluster: Snapshot) -> Iterator[Abandoned]:
-    for top, ending in cluster.derived(_abandoned):
+def _unretained(cluster: Snapshot, *more: Abandoned) -> Iterator[Abandoned]:
+    for top, ending in (*cluster.derived(_abandoned), *more):
         if ending.retention is None:
             yield Abandoned(top, ending)
         elif ending.retention.until <= cluster.now:
