@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup test lint demo lab chaos bench role-specs
 
@@ -10,7 +11,7 @@ setup: .venv/ready
 .venv/ready: requirements.txt requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "The tests and the demo need Python 3.11; set PYTHON.")'
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --constraint requirements-dev.txt uv
+	.venv/bin/python -m pip install --quiet $$(grep '^uv==' requirements-dev.txt)
 	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python -r requirements-dev.txt
 	touch $@
 

@@ -13,14 +13,15 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m chaos", description=__doc__)
     parser.add_argument("--runs", type=int, default=1000, help="(default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="of the first run; with --runs 1, repeats that run")
-    parser.add_argument("--at-once", type=int, default=4, help="(default: %(default)s)")
+    parser.add_argument("--at-once", type=int, default=6, help="(default: %(default)s)")
     parser.add_argument("--sabotage", choices=SABOTAGES, help="break the product, to see the campaign fail")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(line_buffering=True)
     seeds = range(options.seed, options.seed + options.runs)
     trials = [
-        Trial(seed, "kubernetes", SABOTAGES[options.sabotage]) if options.sabotage else deal(seed) for seed in seeds
+        Trial(seed, "kubernetes", SABOTAGES[options.sabotage], options.sabotage) if options.sabotage else deal(seed)
+        for seed in seeds
     ]
 
     def report(trial):
@@ -29,7 +30,7 @@ def main():
         if trial.seed % 50 == 49:
             print(f"... at seed {trial.seed}")
 
-    print(summary(run_trials(trials, options.at_once, options.sabotage, report)))
+    print(summary(run_trials(trials, options.at_once, report)))
     return int(any(trial.violations for trial in trials))
 
 

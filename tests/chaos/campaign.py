@@ -53,7 +53,7 @@ def deal(seed):
     return Trial(seed, system, draw.choices(faults, [1 if fault in COSTLY else 2 for fault in faults])[0])
 
 
-def run_trials(trials, at_once, broken=None, report=lambda trial: None):
+def run_trials(trials, at_once, report=lambda trial: None):
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="noleak-chaos-")))
         labs = Labs(stack)
@@ -63,7 +63,7 @@ def run_trials(trials, at_once, broken=None, report=lambda trial: None):
             # A run that its fault missed is judged all the same, and then another is made.
             while not trial.struck and trial.runs < MOST_TRIES:
                 if trial.system == "kubernetes":
-                    kube_trial.KubeTrial(labs.kube, draw, folder).run(trial, broken)
+                    kube_trial.KubeTrial(labs.kube, draw, folder).run(trial)
                 else:
                     slurm_trial.SlurmTrial(labs, draw, folder).run(trial)
             report(trial)

@@ -26,8 +26,12 @@ class KubeTrial:
         # The fault has come about if any of these has applied, or if there is none.
         self._triggers = []
 
-    def run(self, trial: Trial, broken=None):
-        is_a_sweep = broken or trial.fault in ("playbook-signalled", "ansible-runner-cancel", "403-on-the-owners")
+    def run(self, trial: Trial):
+        is_a_sweep = trial.sabotage or trial.fault in (
+            "playbook-signalled",
+            "ansible-runner-cancel",
+            "403-on-the-owners",
+        )
         kind = KubeFleet if is_a_sweep else self._random.choice(FLEETS)
         self._fleet = fleet = kind(self._lab, self._random, trial.seed * 10 + trial.runs)
         trial.module = fleet.module
@@ -38,7 +42,7 @@ class KubeTrial:
             FAULTS[trial.fault](self)
             options = {**fleet.options, "timeout": self._timeout, "request_timeout": 2 if trial.fault == "hang" else 30}
             env = {**self._lab.env(), "KUBECONFIG": str(self._proxy.kubeconfig)}
-            call = Call(fleet.module, options, env, self._clock_offset, broken)
+            call = Call(fleet.module, options, env, self._clock_offset, trial.sabotage)
             self._runs = [self._start(call) for _ in range(self._twins)]
             self._started.set()
             for run in self._runs:

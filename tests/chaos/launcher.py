@@ -1,28 +1,21 @@
-"""Starts modules as processes of their own, forked from one that has done the imports: a thousand runs add up."""
+"""A module's run, with a wrong clock or a sabotage if so wished, to be cancelled at any moment."""
 
 import contextlib
-import importlib
 import json
-import multiprocessing
 import multiprocessing.connection
 import os
 import signal
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from chaos.sabotage import sabotage
-from support.running import MODULES, Result
+from support.forking import fork_module
+from support.running import Result
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL)
-_CONTEXT = multiprocessing.get_context("forkserver")
-_MODULES = ("orphan_sweep", "gang_teardown", "daemonset_redeploy", "slurm_node_reset", "owner_info")
-_UTILS = MODULES.replace("modules", "module_utils")
-_IMPORTED_LATE = (f"{_UTILS}._slurm.jobs.catalog",)
-_CONTEXT.set_forkserver_preload(
-    [*(f"{MODULES}.{name}" for name in _MODULES), *_IMPORTED_LATE, "kubernetes", "jmespath", "boto3", __name__]
-)
 
 
 @dataclass(frozen=True)
@@ -34,21 +27,10 @@ class Call:
     broken: str | None = None
 
 
-def _be_the_module(call, output):
-    from ansible.module_utils import basic
-
-    os.setsid()
-    os.environ.clear()
-    os.environ.update(call.env)
-    descriptor = os.open(output, os.O_WRONLY)
-    os.dup2(descriptor, 1)
-    os.dup2(descriptor, 2)
+def _tamper(clock_offset, broken):
     real_time = time.time
-    time.time = lambda: real_time() + call.clock_offset
-    sabotage(call.broken)
-    basic._ANSIBLE_ARGS = json.dumps({"ANSIBLE_MODULE_ARGS": call.options}, default=str).encode()
-    basic._ANSIBLE_PROFILE = "legacy"
-    importlib.import_module(f"{MODULES}.{call.module}").main()
+    time.time = lambda: real_time() + clock_offset
+    sabotage(broken)
 
 
 class ModuleRun:
@@ -56,9 +38,8 @@ class ModuleRun:
         descriptor, name = tempfile.mkstemp(dir=folder)
         os.close(descriptor)
         self._output, self._cancelled = Path(name), False
-        env = {**call.env, "TMPDIR": str(folder)}
-        self._process = _CONTEXT.Process(target=_be_the_module, args=(replace(call, env=env), name), daemon=True)
-        self._process.start()
+        env, tamper = {**call.env, "TMPDIR": str(folder)}, partial(_tamper, call.clock_offset, call.broken)
+        self._process = fork_module(call.module, call.options, env, name, name, tamper)
         self._started = time.monotonic()
 
     def cancel(self, number):

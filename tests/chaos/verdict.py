@@ -33,6 +33,7 @@ class Trial:
     seed: int
     system: str
     fault: str
+    sabotage: str | None = None
     module: str = ""
     # Whether the fault came about. A run can end before the request that was to fail.
     struck: bool = False

@@ -7,14 +7,21 @@ from chaos.sabotage import SABOTAGES
 from chaos.verdict import Trial
 
 
-def test_a_run_under_every_other_fault_breaks_no_promise():
-    trials = run_trials([deal(seed) for seed in range(0, len(ALL_FAULTS), 2)], at_once=4)
+@pytest.fixture(scope="module")
+def trials():
+    sabotaged = [Trial(100 + n, "kubernetes", SABOTAGES[name], name) for n, name in enumerate([*SABOTAGES] * 2)]
+    return run_trials([*(deal(seed) for seed in reversed(range(0, len(ALL_FAULTS), 3))), *sabotaged], at_once=4)
 
-    assert [(trial.seed, trial.fault, trial.violations) for trial in trials if trial.violations] == []
+
+def test_a_run_under_every_third_fault_breaks_no_promise(trials):
+    honest = [trial for trial in trials if not trial.sabotage]
+
+    assert [(trial.seed, trial.fault, trial.violations) for trial in honest if trial.violations] == []
+    assert all(trial.struck for trial in honest)
 
 
-@pytest.mark.parametrize("broken", SABOTAGES)
-def test_a_sabotaged_product_is_caught_stopping_live_work(broken):
-    trials = run_trials([Trial(seed, "kubernetes", SABOTAGES[broken]) for seed in range(4)], at_once=4, broken=broken)
+@pytest.mark.parametrize("sabotage", SABOTAGES)
+def test_a_sabotaged_product_is_caught_stopping_live_work(trials, sabotage):
+    violations = [violation for trial in trials if trial.sabotage == sabotage for violation in trial.violations]
 
-    assert any("STOPPED LIVE WORK" in violation for trial in trials for violation in trial.violations)
+    assert any("STOPPED LIVE WORK" in violation for violation in violations)

@@ -23,6 +23,8 @@ class Daemons:
         temp = tempfile.gettempdir()
         # Nothing of the user's set-up may reach a daemon: no kubeconfig, no proxy, no ETCD_* variable.
         environment = {"PATH": SYSTEM_PATH, "HOME": "/nonexistent", "PYTHONPATH": str(Path(__file__).parents[1])}
+        # Kubernetes is written in Go, and needs a third less processor time with more room for garbage.
+        environment |= {"GOGC": "400", "GOMEMLIMIT": "4GiB"}
         environment |= {key: os.environ[key] for key in ("LD_LIBRARY_PATH",) if key in os.environ}
         self._keeper = subprocess.Popen(
             [sys.executable, "-B", "-m", "lab.keeper", temp if len(temp) <= LONGEST_TEMP_DIR else "/tmp"],

@@ -145,6 +145,9 @@ class KubeLab(Lab):
         command = control_plane.api_server(
             self.bin, self.dir, port, self.token, self.ca_file, self.serving_certificate, mount_tokens
         )
+        if not self.controllers:
+            # Hardly anything watches, and the cache would decode and hold every object.
+            command.append("--watch-cache=false")
         daemons.wait_for((self.dir / "etcd:1").exists, "etcd")
         daemons.start("api-server", command)
 

@@ -7,9 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support.forking import MODULES, fork_module
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
-MODULES = "ansible_collections.noleak.cluster.plugins.modules"
 
 
 class Result(dict):
@@ -48,15 +49,27 @@ def result_of(process, timeout=180):
         output, errors = process.communicate(timeout=timeout)
     finally:
         process.kill()
+    return _checked(output, errors)
+
+
+def run_module(name, options, env, *, check=False, python=None):
+    """The module's result. NOLEAK_TEST_PACKAGES in `env` puts a folder of other package versions first."""
+    if python or "NOLEAK_TEST_PACKAGES" in env:
+        return result_of(start_module(name, options, env, check=check, python=python or sys.executable))
+    with tempfile.NamedTemporaryFile("r") as output, tempfile.NamedTemporaryFile("r") as errors:
+        process = fork_module(name, {**options, "_ansible_check_mode": check}, env, output.name, errors.name)
+        try:
+            process.join(180)
+        finally:
+            process.kill()
+        return _checked(output.read(), errors.read())
+
+
+def _checked(output, errors):
     assert not errors, errors
     result = Result(json.loads(output))
     assert "unexpected" not in result.get("msg", ""), result["msg"]
     return result
-
-
-def run_module(name, options, env, **how):
-    """The module's result. NOLEAK_TEST_PACKAGES in `env` puts a folder of other package versions first."""
-    return result_of(start_module(name, options, env, **how))
 
 
 def playbook_command(*arguments, variables=None):

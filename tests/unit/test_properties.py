@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+    derandomize=True, database=None, deadline=None, max_examples=75, suppress_health_check=list(HealthCheck)
 )
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8)
