@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 
-from chaos.campaign import deal, run_trials, summary
+from chaos.campaign import ALL_FAULTS, deal, run_trials, summary
 from chaos.sabotage import SABOTAGES
 from chaos.verdict import Trial
 
@@ -15,6 +15,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the first run; with --runs 1, repeats that run")
     parser.add_argument("--at-once", type=int, default=6, help="(default: %(default)s)")
     parser.add_argument("--sabotage", choices=SABOTAGES, help="break the product, to see the campaign fail")
+    faults = sorted({fault for _, fault in ALL_FAULTS})
+    parser.add_argument("--fault", choices=faults, metavar="NAME", help="make only those of the runs that have it")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(line_buffering=True)
@@ -23,6 +25,9 @@ def main():
         Trial(seed, "kubernetes", SABOTAGES[options.sabotage], options.sabotage) if options.sabotage else deal(seed)
         for seed in seeds
     ]
+    trials = [trial for trial in trials if options.fault in (None, trial.fault)]
+    if not trials:
+        parser.error("no run is left; raise --runs")
 
     def report(trial):
         for violation in trial.violations:

@@ -154,8 +154,8 @@ class SlurmTrial:
     def break_jenkins(self):
         self._timeout, jenkins = SHORT_TIMEOUT * 3, self._fleet.jenkins
         pattern = self._random.choice(("", "/job/", "/computer", "POST"))
-        # A 404 for the jobs alone is how Jenkins hides them from a user, and rightly makes only suspects.
-        jenkins.faults = {pattern: self._random.choice((403, 500, 503) if pattern == "/job/" else (403, 404, 500))}
+        # A 403 or 404 for the jobs alone is how Jenkins hides them from a user, and rightly makes only suspects.
+        jenkins.faults = {pattern: self._random.choice((429, 500, 503) if pattern == "/job/" else (403, 404, 500))}
         yield
         jenkins.faults = {}
 
