@@ -31,7 +31,8 @@ def main():
 
     def report(trial):
         for violation in trial.violations:
-            print(f"seed {trial.seed}, {trial.module}, {trial.fault}: {violation}")
+            # In one piece, since several threads report.
+            sys.stdout.write(f"seed {trial.seed}, {trial.module}, {trial.fault}: {violation}\n")
         if trial.seed % 50 == 49:
             print(f"... at seed {trial.seed}")
 

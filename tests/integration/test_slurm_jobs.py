@@ -140,6 +140,8 @@ def test_jobs_that_can_never_start_are_suspects_and_a_persons_hold_is_not(head):
         spool.with_name("moved").rename(spool)
         head.slurm.run("sh", "-c", "scontrol update NodeName=n2 State=RESUME || true")
 
+    # A requeued job's submit time lies a second ahead.
+    until(lambda: head.sweep(reap=list(expected.values()), check=True)["summary"]["planned"] == 2)
     assert by_id(head.sweep(reap=list(expected.values()))) == {job: (rule, "done") for job, rule in expected.items()}
     assert head.states(held) == ["PENDING"]
 
