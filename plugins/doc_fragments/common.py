@@ -225,9 +225,18 @@ options:
       keeps_workers_for:
         description: The seconds for which it keeps them. A number here wins over C(keeps_workers).
         type: str
+      runs:
+        description:
+          - The kinds of workload, as C(Kind.group), that it runs as its own work. Pods always are.
+          - Once it has finished, these are leaks. Any other workload that it owns is only a suspect.
+        type: list
+        elements: str
       suspend:
         description: A merge patch of the C(spec) that suspends it.
         type: dict
+      can_suspend:
+        description: True if C(suspend) works on this object. By default it always does.
+        type: str
       launcher:
         description: Whether it only starts other workloads, and does not replace one that is deleted.
         type: bool

@@ -73,7 +73,7 @@ cluster:
 
 from ..module_utils._ansible.kubernetes import connect
 from ..module_utils._ansible.task import Task, run
-from ..module_utils._core.errors import InputError, NoleakError
+from ..module_utils._core.errors import InputError
 from ..module_utils._core.plan import Plan
 from ..module_utils._kube.selectors import checked
 from ..module_utils._kube.wrapper_installer import Installer
@@ -92,8 +92,8 @@ def install(task: Task) -> Plan:
     plan = Plan(warnings=installer.warnings)
     try:
         installer.converge(wanted, check_mode=task.check_mode)
-    except NoleakError as error:
-        plan.stopped = str(error)
+    except Exception as error:
+        plan.stop(error)
     plan.other_changes = [f"- {part} ({action})" for action, part in installer.changes]
     task.extra["changes"] = [
         {"action": action, "kind": part.kind, "namespace": part.namespace, "name": NAME}

@@ -73,6 +73,8 @@ class NoleakAction(ActionBase):
             # A host that cannot be reached, or cannot become root, still belongs in the report.
             cause = "be reached" if isinstance(error, AnsibleConnectionFailure) else "run the module"
             result.update(_failure(f"{variables['inventory_hostname']} could not {cause}: {printable(error.message)}"))
+        if traceback := result.pop("traceback", None):
+            self._display.vvv(traceback)
         if in_role:
             self._present(result, variables["inventory_hostname"])
         trim(result, self._max_findings)

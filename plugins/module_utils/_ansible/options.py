@@ -104,7 +104,9 @@ WORKLOADS: Spec = {
         "options": {
             "kind": {"type": "str", "required": True},
             **{name: {"type": "str"} for name in ("ended", "ended_at", "state", "keeps_workers", "keeps_workers_for")},
+            "runs": names(),
             "suspend": {"type": "dict"},
+            "can_suspend": {"type": "str"},
             "launcher": {"type": "bool"},
             "borrows": {
                 "type": "dict",

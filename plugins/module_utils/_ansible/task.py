@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import gc
 import os
-import traceback
 from collections.abc import Callable
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .._core.deadline import Deadline
-from .._core.errors import NoleakError
 from .._core.lifeline import CONTROLLER_VARIABLE, watch_playbook
 from .._core.plan import Plan
 from .._core.result import build_result
@@ -47,10 +45,9 @@ def run(name: str, work: Callable[[Task], Plan]) -> None:
     try:
         task.start()
         plan = work(task)
-    except NoleakError as error:
-        plan = Plan(stopped=str(error))
     except Exception as error:
-        plan = Plan(stopped=_describe_bug(error))
+        plan = Plan()
+        plan.stop(error)
 
     for warning in list(dict.fromkeys(plan.warnings))[:_MOST_WARNINGS]:
         module.warn(warning)
@@ -64,10 +61,3 @@ def run(name: str, work: Callable[[Task], Plan]) -> None:
     module.fail_json(
         msg=first + (f" ({counted(len(others), 'more problem')} in the result.)" if others else ""), **result
     )
-
-
-def _describe_bug(error: Exception) -> str:
-    """The place but not the text of the error, which could hold a secret."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    return f"noleak.cluster stopped on an unexpected {type(error).__name__} at {place}; please report this."

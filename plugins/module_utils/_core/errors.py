@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import traceback
+
 
 class NoleakError(Exception):
     """Something that the operator can understand and mend."""
@@ -35,3 +38,13 @@ class TryAgain(NoleakError):
         self.after = after
         self.throttled = throttled
         self.maybe_applied = maybe_applied
+
+
+def describe_bug(error: Exception) -> tuple[str, str]:
+    """A message and a traceback. Neither has the text of the error, which could hold a secret."""
+    frames, kind = traceback.extract_tb(error.__traceback__), type(error).__name__
+    place = f"{os.path.basename(frames[-1].filename)}:{frames[-1].lineno}"
+    return (
+        f"noleak.cluster stopped on an unexpected {kind} at {place}; please report this with the output of -vvv.",
+        "".join(["Traceback (most recent call last):\n", *frames.format(), kind]),
+    )

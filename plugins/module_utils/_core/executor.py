@@ -79,6 +79,7 @@ class _Executor:
         self._waiting = plan.with_outcome(Outcome.PLANNED)
         in_use = {finding.rule for finding in self._waiting}
         in_use |= {rule.may_become for rule in rules if rule.name in in_use}
+        self._all_rules = rules
         self._rules = [rule for rule in rules if rule.name in in_use]
         self._acted: dict[Finding, None] = {}
         self._remains: Mapping[Finding, str] = {}
@@ -112,8 +113,8 @@ class _Executor:
             self._record()
             for finding in self._acted:
                 finding.settle(Outcome.PLANNED, "requested, and not waited for")
-        except Interrupted as interruption:
-            self._account_for_the_rest(interruption)
+        except Exception as error:
+            self._account_for_the_rest(error)
 
     def _act_on_a_fresh_look(self, ready: list[Finding]) -> None:
         announce(f"releasing {counted(len(ready), 'finding')}, {len(self._acted)} released so far")
@@ -139,7 +140,7 @@ class _Executor:
         again = judge(view, self._rules, self._policy)
         self._plan.unknown += [unknown for unknown in again.unknown if unknown not in self._plan.unknown]
         fresh_by_id = {finding.subject.id: finding for finding in again.findings}
-        confirmed = []
+        confirmed, unconfirmed = [], []
         for finding in ready:
             fresh = fresh_by_id.get(finding.subject.id)
             if fresh and fresh.action and fresh.outcome is Outcome.PLANNED:
@@ -150,13 +151,30 @@ class _Executor:
             elif doubt := view.doubt(finding):
                 finding.settle(Outcome.BLOCKED, doubt)
             elif fresh is None or fresh.action is None or fresh.after:
-                finding.settle(Outcome.KEPT, "no longer true at the second look")
+                unconfirmed.append(finding)
             elif fresh.outcome is not Outcome.PLANNED:
                 finding.settle(fresh.outcome, fresh.detail)
             else:
                 finding.holdings = fresh.holdings
                 confirmed.append(finding)
+        if unconfirmed:
+            self._ask_every_rule(unconfirmed, view)
         return confirmed
+
+    def _ask_every_rule(self, findings: list[Finding], view: View) -> None:
+        """Another rule may hold now: a finished owner that is deleted meanwhile is an owner that is gone.
+
+        A finding that is still planned gets one more look, which reads what its new evidence rests on.
+        """
+        fresh_by_id = {fresh.subject.id: fresh for fresh in judge(view, self._all_rules, self._policy).findings}
+        for finding in findings:
+            fresh = fresh_by_id.get(finding.subject.id)
+            if fresh is None or fresh.after:
+                finding.settle(Outcome.KEPT, "no longer true at the second look")
+            else:
+                finding.become(fresh)
+        in_use = {rule.name for rule in self._rules} | {finding.rule for finding in findings}
+        self._rules = [rule for rule in self._all_rules if rule.name in in_use]
 
     def _act(self, batch: list[Finding]) -> None:
         if self._throttled or time.monotonic() > self._fresh_until:
@@ -164,14 +182,14 @@ class _Executor:
         self._deadline.check()
         try:
             changed = self._system.apply(batch)
-        except Interrupted:
-            self._maybe_acted.update(batch)
-            raise
         except TryAgain as setback:
             self._retry_later(batch, setback)
         except (ActionFailed, Spared) as refusal:
             for finding in batch:
                 finding.settle(Outcome.KEPT if isinstance(refusal, Spared) else Outcome.FAILED, str(refusal))
+        except Exception:
+            self._maybe_acted.update(batch)
+            raise
         else:
             for finding in batch:
                 finding.changed |= changed or finding in self._maybe_acted
@@ -206,11 +224,11 @@ class _Executor:
             # Polling a large system takes at most half of the time.
             self._deadline.sleep(max(next(self._poll_pauses), time.monotonic() - started))
 
-    def _account_for_the_rest(self, interruption: Interrupted) -> None:
-        self._plan.stopped = str(interruption)
+    def _account_for_the_rest(self, error: Exception) -> None:
+        self._plan.stop(error)
         for finding in self._plan.with_outcome(Outcome.PLANNED):
             remains = self._remains.get(finding)
-            if remains and isinstance(interruption, TimedOut):
+            if remains and isinstance(error, TimedOut):
                 finding.settle(Outcome.FAILED, remains)
             elif remains or finding in self._acted or finding in self._maybe_acted:
                 finding.changed |= finding in self._maybe_acted

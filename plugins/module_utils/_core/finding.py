@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, ClassVar, NamedTuple
 
@@ -109,6 +109,10 @@ class Finding:
     def take_over(self, action: Action) -> None:
         self.begun_as = self.action_name if action.is_sequel else ""
         self.action = action
+
+    def become(self, other: Finding) -> None:
+        """Take the rule, evidence and action of a newer finding about the same object."""
+        vars(self).update(vars(replace(other, changed=self.changed)))
 
     @property
     def accelerators(self) -> dict[str, int]:

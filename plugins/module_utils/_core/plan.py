@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from .errors import NoleakError, describe_bug
 from .finding import Finding, Outcome, Unknown, Verdict
 from .guards import guard, tripped_cap
 from .policy import Policy, Rule
@@ -21,8 +22,9 @@ class Plan:
     now: float | None = None
     unknown: list[Unknown] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # Why the task stopped short: a cap, a cancel or the timeout.
+    # Why the task stopped short: a cap, a cancel, the timeout or an error.
     stopped: str | None = None
+    traceback: str | None = None
     # Changes that answer no finding, such as creating an object; in check mode, those that are due.
     other_changes: list[str] = field(default_factory=list)
 
@@ -30,12 +32,20 @@ class Plan:
     def has_failed(self) -> bool:
         return bool(self.stopped or self.unknown or self.with_outcome(*UNRESOLVED))
 
+    def stop(self, error: Exception) -> None:
+        """End the task with `error`, and keep all that the plan says was changed."""
+        if isinstance(error, NoleakError):
+            self.stopped = str(error)
+        else:
+            self.stopped, self.traceback = describe_bug(error)
+
     def include(self, later: Plan) -> None:
         """Add a later stage of the same task."""
         self.findings += later.findings
         self.unknown += later.unknown
         self.warnings += later.warnings
         self.now = later.now or self.now
+        self.traceback = later.traceback or self.traceback
         self.stopped = " ".join(filter(None, (self.stopped, later.stopped))) or None
 
     def with_outcome(self, *outcomes: Outcome) -> list[Finding]:

@@ -29,6 +29,8 @@ def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str
     }
     if result["changed"]:
         result["diff"] = _diff(changes, plan.other_changes, max_findings)
+    if plan.traceback:
+        result["traceback"] = plan.traceback
     return result
 
 

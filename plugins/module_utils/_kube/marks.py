@@ -8,6 +8,8 @@ EXPIRES = "noleak.cluster/expires"
 OWNER = "noleak.cluster/owner"
 ROLE = "noleak.cluster/role"
 
+REDEPLOY_FINALIZER = "noleak.cluster/redeploy"
+
 GANG_LABEL = "scheduling.x-k8s.io/gang-id"
 LEADER_PATTERN = "*-orch"
 

@@ -14,7 +14,7 @@ from .resources import Resource
 from .selectors import parse_kind
 from .transport import ApiError, Json
 
-_EXPRESSIONS = ("ended", "state", "ended_at", "keeps_workers", "keeps_workers_for")
+_EXPRESSIONS = ("ended", "state", "ended_at", "keeps_workers", "keeps_workers_for", "can_suspend")
 
 
 class WorkloadKind:
@@ -24,6 +24,7 @@ class WorkloadKind:
         self.suspend: Json | None = given.get("suspend")
         # It starts other workloads, and does not replace one that is deleted.
         self.is_launcher = bool(given.get("launcher"))
+        self.runs = frozenset(parse_kind(kind, f"One of {option}.runs") for kind in given.get("runs", ()))
         self._option = option
         texts = {field: given[field] for field in _EXPRESSIONS if field in given}
         self.borrows = None
@@ -43,6 +44,7 @@ class WorkloadKind:
             if isinstance(value := _dig(raw, "spec", "template", "metadata", "annotations", mark), str):
                 resource.annotations = {mark: value, **resource.annotations}
         facts = {"suspended": self.suspend and _contains(raw, self.suspend), "borrows": self._value("borrows", raw)}
+        facts["can_suspend"] = "can_suspend" not in self._expressions or bool(self._value("can_suspend", raw))
         facts["templates"] = list(_template_marks(raw.get("spec")))
         ended = self._value("ended", raw)
         if ended is not None and not isinstance(ended, bool):
