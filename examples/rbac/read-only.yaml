@@ -20,6 +20,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, nodes]
     verbs: [get, list]
+  # Keep marks on volumes that would be deleted with a workload.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
   # Pods and their owners. Add the kinds that you name in workload_kinds or links.
   - apiGroups: [""]
     resources: [pods, replicationcontrollers]

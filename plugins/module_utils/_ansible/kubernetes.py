@@ -33,7 +33,9 @@ def sweep_cluster(
     policy = parse_policy(task.options)
     enabled = policy.enabled(rules)
     cluster = Cluster(connect(task), settings, enabled, task.deadline, policy.concurrency, judge=judge)
-    return converge(cluster, enabled, policy, task.deadline, check_mode=task.check_mode, wait=wait)
+    plan = converge(cluster, enabled, policy, task.deadline, check_mode=task.check_mode, wait=wait)
+    plan.warnings += settings.scope.warnings(finding.subject.namespace for finding in plan.findings)
+    return plan
 
 
 def connect(task: Task) -> Transport:

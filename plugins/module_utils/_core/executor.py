@@ -78,7 +78,8 @@ class _Executor:
         self._plan = plan
         self._waiting = plan.with_outcome(Outcome.PLANNED)
         in_use = {finding.rule for finding in self._waiting}
-        in_use |= {rule.may_become for rule in rules if rule.name in in_use}
+        self._sequels = {rule.name: rule.may_become for rule in rules}
+        in_use |= {self._sequels[name] for name in in_use}
         self._all_rules = rules
         self._rules = [rule for rule in rules if rule.name in in_use]
         self._acted: dict[Finding, None] = {}
@@ -143,6 +144,8 @@ class _Executor:
         confirmed, unconfirmed = [], []
         for finding in ready:
             fresh = fresh_by_id.get(finding.subject.id)
+            if fresh and fresh.rule not in (finding.rule, self._sequels[finding.rule]):
+                fresh = None
             if fresh and fresh.action and fresh.outcome is Outcome.PLANNED:
                 finding.take_over(fresh.action)
             if view.is_under_way(finding):
@@ -173,7 +176,8 @@ class _Executor:
                 finding.settle(Outcome.KEPT, "no longer true at the second look")
             else:
                 finding.become(fresh)
-        in_use = {rule.name for rule in self._rules} | {finding.rule for finding in findings}
+        in_use = {rule.name for rule in self._rules}
+        in_use |= {name for finding in findings for name in (finding.rule, self._sequels[finding.rule])}
         self._rules = [rule for rule in self._all_rules if rule.name in in_use]
 
     def _act(self, batch: list[Finding]) -> None:

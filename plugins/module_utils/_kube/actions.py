@@ -18,6 +18,11 @@ class Change(Action):
     # The pods that must be gone before the change counts as done.
     pods: tuple[Pod, ...] = ()
 
+    @property
+    def affected(self) -> Resource:
+        """The object whose work the change stops."""
+        return self.target
+
     def request(self) -> Request:
         raise NotImplementedError
 
@@ -98,6 +103,19 @@ class Suspend(Change):
 
     def is_complete(self, current: Resource) -> bool:
         return True
+
+
+@dataclass
+class Deactivate(Suspend):
+    """Kueue resumes a job that anyone else suspends. Once its Workload is inactive, Kueue itself suspends it."""
+
+    name = "deactivate"
+    patch: Json = field(default_factory=lambda: {"spec": {"active": False}})
+    job: Resource | None = None
+
+    @property
+    def affected(self) -> Resource:
+        return self.job or self.target
 
 
 @dataclass

@@ -71,7 +71,7 @@ class Cluster:
         failures: list[str] = []
 
         def post(finding: Finding) -> None:
-            key = _change(finding).target.key
+            key = _change(finding).affected.key
             unrecorded = len(findings) - len(recorded) if finding is recorded[-1] else 0
             try:
                 event = event_for(finding, self._endpoint(key).api_version, self._now(), unrecorded)

@@ -35,6 +35,7 @@ DAEMONSETS = Endpoint("apps/v1", "daemonsets")
 _BUILT_IN = {
     ("", "Pod"): PODS,
     ("", "ConfigMap"): CONFIGMAPS,
+    ("", "PersistentVolumeClaim"): Endpoint("v1", "persistentvolumeclaims"),
     ("", "ReplicationController"): Endpoint("v1", "replicationcontrollers"),
     ("", "Namespace"): NAMESPACES,
     ("", "Node"): NODES,

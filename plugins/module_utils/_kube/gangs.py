@@ -37,7 +37,7 @@ class Gang:
         self.name = f"gang {namespace}/{gang_id}"
         self.namespace = namespace
         self.members = members
-        self.leaders = [m for m in members if any("leader" in r.named_in(ROLE) for r in (m.top, *m.labelled))] or [
+        self.leaders = [m for m in members if any(map(_has_leader_label, (m.top, *m.labelled)))] or [
             m for m in members if any(self._is_named_as_leader(r) for r in (m.top, *m.labelled))
         ]
         self._leader_uids = {leader.top.uid for leader in self.leaders}
@@ -52,7 +52,9 @@ class Gang:
     @cached_property
     def witnesses(self) -> tuple[Key | Search, ...]:
         """A new leader of any kind would change the verdict."""
-        return (*(leader.top.key for leader in self.leaders), *searches(self._cluster, [self.namespace]))
+        workloads = (Search(*kind, self.namespace) for kind in self._cluster.settings.kinds.of_runs)
+        pods = Search(*POD, self.namespace, self._cluster.settings.gang.selector)
+        return (*(leader.top.key for leader in self.leaders), pods, *workloads)
 
     def pods(self, member: Member) -> list[Pod]:
         return [pod for pod in self._cluster.pods_going_with(member.top) if self._cluster.is_active(pod)]
@@ -67,8 +69,10 @@ class Gang:
         shared = self._uids_and_marks_of_the_gang
         if top.annotations.get(OWNER) not in shared and lineage.may_have_live_marked_owner(top, shared):
             return True
-        pods = (lineage.resolve(r) for r in top.references if r.key[:2] == POD and r.uid not in shared)
-        return any(isinstance(pod, Resource) and not pod.ended_as for pod in pods)
+        kinds = self._cluster.settings.kinds
+        runs = (r for r in top.references if kinds.is_known(r.key) and not kinds.never_ends(r.key))
+        owners = (lineage.resolve(reference) for reference in runs if reference.uid not in shared)
+        return any(isinstance(owner, Resource) and not owner.ended_as for owner in owners)
 
     @cached_property
     def _uids_and_marks_of_the_gang(self) -> set[str]:
@@ -90,6 +94,8 @@ class Gang:
             return "it owns the leader"
         # A workload without the label is a member only through its pods, so all of them must be.
         is_labelled = self.id in member.top.named_in(label)
+        if label not in member.top.labels and len(set(member.top.named_in(label))) > 1:
+            return "its templates name other gangs too"
         for resource in below:
             gangs = resource.named_in(label)
             is_outside = self.id not in gangs if gangs else isinstance(resource, Pod) and not is_labelled
@@ -105,30 +111,33 @@ class Gang:
         return fnmatchcase(resource.key.name, self._cluster.settings.gang.leader)
 
 
-def searches(cluster: Snapshot, namespaces: list[str] | None = None) -> list[Search]:
-    kinds, wanted = cluster.settings.kinds, cluster.settings.gang.selector
-    # A launcher's runs are gangs of their own; it is not a member of any.
-    of_members = [POD, *(name for name, kind in kinds.workloads.items() if kind.can_end or not kind.is_launcher)]
-    places = namespaces or cluster.scope.namespaces or [""]
-    return [
-        *(Search(*kind, namespace, wanted) for kind in of_members for namespace in places),
-        *(Search(*kind, namespace) for kind in kinds.suspendable for namespace in namespaces or ()),
-    ]
-
-
 def needs(cluster: Snapshot) -> list[Search]:
-    """The labelled objects, and then, where there are any, the workloads that have the label only on a template."""
-    namespaces = sorted({resource.key.namespace for resource, _ in _labelled(cluster)})
-    return [*searches(cluster), *cluster.searches(*cluster.settings.kinds.suspendable, within=namespaces)]
+    """The labelled objects, and then, where there are any, the workloads that may have the label on a template."""
+    kinds, wanted = cluster.settings.kinds, cluster.settings.gang.selector
+    labelled = (search._replace(labels=wanted) for search in cluster.searches(POD, *kinds.of_runs))
+    namespaces = sorted({resource.key.namespace for resource, _ in _labelled(cluster)} - {""})
+    return [*labelled, *cluster.searches(*kinds.of_runs, within=namespaces)]
 
 
 def _labelled(cluster: Snapshot) -> Iterator[tuple[Resource, str]]:
-    label, wanted = cluster.settings.gang.label, cluster.settings.gang.selector
-    for resource in cluster.objects(*{search[:2] for search in searches(cluster)}):
-        gang_ids = resource.named_in(label) if resource.facts else [resource.labels.get(label, "")]
-        gang_id = resource.labels.get(label) or (gang_ids[0] if len(set(gang_ids)) == 1 else "")
-        if gang_id and wanted.matches({label: gang_id}) and MIRROR_POD not in resource.annotations:
-            yield resource, gang_id
+    settings = cluster.settings.gang
+    for resource in cluster.objects(POD, *cluster.settings.kinds.of_runs):
+        own = resource.labels.get(settings.label)
+        gang_ids = set(resource.named_in(settings.label)) if resource.facts else {own} if own else set()
+        # A workload whose templates name several gangs may lead each of them.
+        if (
+            len(gang_ids) > 1
+            and not _has_leader_label(resource)
+            and not fnmatchcase(resource.key.name, settings.leader)
+        ):
+            gang_ids = {own} if own else set()
+        for gang_id in sorted(gang_ids):
+            if settings.selector.matches({settings.label: gang_id}) and MIRROR_POD not in resource.annotations:
+                yield resource, gang_id
+
+
+def _has_leader_label(resource: Resource) -> bool:
+    return "leader" in resource.named_in(ROLE)
 
 
 def find_gangs(cluster: Snapshot) -> list[Gang]:
@@ -142,7 +151,12 @@ def find_gangs(cluster: Snapshot) -> list[Gang]:
         # An old ReplicaSet keeps the label of a gang that its Deployment has left.
         elif isinstance(resource, Pod) or gang_id in top.named_in(cluster.settings.gang.label):
             members[gang].setdefault(top.uid, Member(top)).labelled.append(resource)
-    gangs = (Gang(cluster, *gang, list(found.values())) for gang, found in members.items() if gang not in unreadable)
+    gangs = (
+        # A workload of a cluster-scoped kind belongs to the gangs with its id in every namespace.
+        Gang(cluster, namespace, gang_id, list({**members.get(("", gang_id), {}), **found}.values()))
+        for (namespace, gang_id), found in members.items()
+        if namespace and (namespace, gang_id) not in unreadable
+    )
     return [g for g in gangs if not any(isinstance(cluster.store.failure(w), Unreadable) for w in g.witnesses)]
 
 

@@ -12,9 +12,11 @@ from .resources import condition
 from .transport import Json
 
 VOLCANO_GROUP = ("scheduling.volcano.sh", "PodGroup")
-POD_GROUPS = (VOLCANO_GROUP, ("scheduling.run.ai", "PodGroup"), ("scheduling.x-k8s.io", "PodGroup"))
+KAI_GROUP = ("scheduling.run.ai", "PodGroup")
+POD_GROUPS = (VOLCANO_GROUP, KAI_GROUP, ("scheduling.x-k8s.io", "PodGroup"))
 KUEUE_WORKLOAD = ("kueue.x-k8s.io", "Workload")
 CLAIM = ("resource.k8s.io", "ResourceClaim")
+VOLUME_CLAIM = ("", "PersistentVolumeClaim")
 
 
 def _volcano_group(spec: Json, status: Json, accelerators: Accelerators) -> Mapping[str, Any]:
@@ -22,13 +24,14 @@ def _volcano_group(spec: Json, status: Json, accelerators: Accelerators) -> Mapp
     return {"quota": accelerators.among(spec.get("minResources") or {}) if is_admitted else {}}
 
 
-def _kueue_workload(_spec: Json, status: Json, accelerators: Accelerators) -> Mapping[str, Any]:
+def _kueue_workload(spec: Json, status: Json, accelerators: Accelerators) -> Mapping[str, Any]:
     finished = bool(condition(status, "Finished", "True"))
     reserving = not finished and bool(condition(status, "QuotaReserved", "True"))
     assignments = (status.get("admission") or {}).get("podSetAssignments") or ()
     eviction = condition(status, "Evicted", "True")
     return {
         "finished": finished,
+        "suspended": spec.get("active") is False,
         "reserving": reserving,
         "quota": total(accelerators.among(each.get("resourceUsage") or {}) for each in assignments if reserving),
         "evicted": eviction.get("reason"),

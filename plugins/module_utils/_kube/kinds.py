@@ -31,7 +31,8 @@ class Kinds:
         ]
         self.workloads = {kind.name: kind for kind in kinds}
         self.of_work = [POD, *self.workloads]
-        # A suspended workload has no pods, so only a list of its kind shows what it will need again.
+        # A launcher that never ends, such as a CronJob, only starts runs. Its templates describe later ones.
+        self.of_runs = [name for name, kind in self.workloads.items() if kind.can_end or not kind.is_launcher]
         self.suspendable = [name for name, kind in self.workloads.items() if kind.suspend]
         self._borrowers = [kind for kind in self.workloads.values() if kind.borrows]
 
@@ -47,6 +48,11 @@ class Kinds:
         """Whether an unfinished controller makes its child anew when that is deleted."""
         kind = self.workloads.get(controller[:2])
         return child[:2] == POD or not (child[:2] == controller[:2] or (kind and kind.is_launcher))
+
+    def runs(self, owner: Key, dependent: Key) -> bool:
+        """Whether `dependent` is the owner's own work, which has no purpose once the owner has finished."""
+        kind = self.workloads.get(owner[:2])
+        return dependent[:2] not in self.workloads or (kind is not None and dependent[:2] in kind.runs)
 
     def suspension(self, key: Key) -> Json | None:
         kind = self.workloads.get(key[:2])

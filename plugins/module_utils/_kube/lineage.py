@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .._core.text import quoted, some
 from .._core.times import format_duration, latest
 from .._owners.fate import ALIVE, ENDED, UNRESOLVABLE, Fate
 from .._owners.reference import Owner, PodOwner, Unresolvable, parse_owner
 from .kinds import POD
-from .marks import OWNER
+from .marks import OWNER, RESTORED
 from .resources import Key, Reference, Resource, namespace_key, pod_key
 from .settings import Settings
 from .store import Gap, Store, Unreadable
 
-# Anyone can make a chain of references longer than Python's stack; past this, all counts as alive.
+# Anyone can make a chain of references longer than Python's stack. A longer one is reported, and counts as alive.
 _DEEPEST = 50
+
+_Proof = TypeVar("_Proof")
+
+
+class _TooDeep(Exception):
+    pass
 
 
 class Retention(NamedTuple):
@@ -30,7 +36,7 @@ class Retention(NamedTuple):
 
 
 class Ending(NamedTuple):
-    """Proof that something has ended."""
+    """Proof that something has ended, unless it has a `doubt`."""
 
     owner: str
     evidence: str
@@ -38,6 +44,8 @@ class Ending(NamedTuple):
     absent: bool = False
     retention: Retention | None = None
     finalized: bool = False
+    # A sign of life that makes this only a suspicion.
+    doubt: str = ""
 
     @classmethod
     def of_all(cls, endings: Sequence[Ending]) -> Ending:
@@ -50,6 +58,7 @@ class Ending(NamedTuple):
             any(ending.absent for ending in endings),
             _longest(ending.retention for ending in endings),
             any(ending.finalized for ending in endings),
+            next((ending.doubt for ending in endings if ending.doubt), ""),
         )
 
     def covers(self, dependent: Resource) -> bool:
@@ -62,6 +71,8 @@ class Abandoned(NamedTuple):
 
     top: Resource
     ending: Ending
+    # It is a workload that no owner ran as its own work, so it may be meant to stay.
+    outlived: bool = False
 
 
 class Lineage:
@@ -69,9 +80,10 @@ class Lineage:
         self._store = store
         self._settings = settings
         self._now = now
-        self._abandoned: dict[str, tuple[Abandoned, ...]] = {}
+        self._tops: dict[str, tuple[Abandoned, ...]] = {}
         self._endings: dict[str, Ending | None] = {}
         self._depth = 0
+        self._too_deep: set[str] = set()
 
     def owners(self, resource: Resource) -> tuple[Reference, ...]:
         marked = self._marked_owner(resource)
@@ -92,14 +104,21 @@ class Lineage:
                 return f"its owner {quoted(reference.key)} is nothing that this cluster can hold"
             if reference.by_mark and isinstance(answer, Unreadable) and answer.forbidden:
                 return f"its {OWNER} mark names {reference.key}, which this run may not read"
+        self.abandoned(resource)
+        if resource.uid in self._too_deep:
+            return f"its chain of owners is longer than {_DEEPEST}, which is as far as a sweep follows one"
         return None
 
     def may_have_live_marked_owner(self, resource: Resource, going: Collection[str]) -> bool:
         marked = self._marked_owner(resource)
         if not isinstance(marked, Reference):
             return marked is not None and not isinstance(marked, Ending)
+        if marked.uid in going:
+            return False
         owner = self.resolve(marked)
-        return not (marked.uid in going or owner is Gap.ABSENT or (isinstance(owner, Resource) and self.ending(owner)))
+        if owner is Gap.ABSENT:
+            return bool(self.absence(marked.key, resource).doubt)
+        return not (isinstance(owner, Resource) and self.ending(owner))
 
     def controller(self, resource: Resource) -> Resource | Gap | Unreadable:
         """What would replace `resource`; ABSENT if nothing would."""
@@ -127,42 +146,69 @@ class Lineage:
 
     def ending(self, resource: Resource) -> Ending | None:
         """Proof that `resource` has finished for good: nothing above it may still run it again."""
-        if not resource.ended_as or resource.terminating or self._depth > _DEEPEST:
+        if not resource.ended_as or resource.terminating:
             return None
-        if resource.uid not in self._endings:
-            self._endings[resource.uid] = None
-            self._depth += 1
-            self._endings[resource.uid] = self._prove_ending(resource)
-            self._depth -= 1
-        return self._endings[resource.uid]
+        return self._once(self._endings, resource, self._prove_ending, None)
 
     def absence(self, key: Key, dependent: Resource, identity: str = "") -> Ending:
-        successor = self._store.get(key)
-        if isinstance(successor, Resource):
-            since = latest(dependent.created, successor.created)
-            return Ending(identity or str(key), f"{key} has been replaced by another with its name", since, True)
-        return Ending(identity or str(key), f"{key} does not exist", dependent.created, True)
+        key, namesake = self._store.located(key), self._store.get(key)
+        ending = Ending(identity or str(key), f"{key} does not exist", dependent.created, absent=True)
+        if isinstance(namesake, Resource):
+            since = latest(dependent.created, namesake.created)
+            ending = ending._replace(evidence=f"{key} has been replaced by another with its name", since=since)
+        return ending._replace(doubt=self._sign_of_restore(dependent, namesake))
+
+    def _sign_of_restore(self, dependent: Resource, namesake: object) -> str:
+        """A restore from backup gives an owner a new UID, and its dependents still name the old one."""
+        if RESTORED in dependent.labels:
+            return "it was restored from a backup, so its owner may be alive under a new UID"
+        if not isinstance(namesake, Resource) or self.ending(namesake):
+            return ""
+        if RESTORED in namesake.labels:
+            return f"{namesake} was restored from a backup, so it may be the same owner"
+        if dependent.created is None or namesake.created is None or dependent.created >= namesake.created:
+            return f"it is not older than the new {namesake}, so both may have been restored from a backup"
+        return ""
 
     def has_owners(self, resource: Resource) -> bool:
         return bool(resource.references) or OWNER in resource.annotations
 
     def ending_of_owners(self, resource: Resource) -> Ending | None:
         """Proof that `resource` has owners, and that each of them has itself ended."""
-        branches = self._find_tops(resource) if self.has_owners(resource) else ()
+        branches = self._once(self._tops, resource, self._find_tops, ()) if self.has_owners(resource) else ()
         return next((branch.ending for branch in branches if branch.top is resource), None)
 
     def abandoned(self, resource: Resource) -> tuple[Abandoned, ...]:
-        """The tops of the branch that `resource` hangs in, if every owner above it has ended; else nothing."""
-        if not self.has_owners(resource):
+        """The highest running ancestors of `resource`, or itself, if every owner above it has ended; else nothing."""
+        if resource.ended_as or not self.has_owners(resource) or not self._settings.kinds.is_known(resource.key):
             return ()
-        if resource.uid not in self._abandoned:
-            # Set first, so that a cycle of references counts as alive.
-            self._abandoned[resource.uid] = ()
-            if not resource.ended_as and self._settings.kinds.is_known(resource.key) and self._depth <= _DEEPEST:
-                self._depth += 1
-                self._abandoned[resource.uid] = self._find_tops(resource)
+        return self._once(self._tops, resource, self._find_tops, ())
+
+    def is_abandoned_for_certain(self, resource: Resource) -> bool:
+        branches = self.abandoned(resource)
+        return bool(branches) and not any(branch.ending.doubt or branch.outlived for branch in branches)
+
+    def _once(
+        self, known: dict[str, _Proof], resource: Resource, prove: Callable[[Resource], _Proof], alive: _Proof
+    ) -> _Proof:
+        """`prove(resource)`, remembered in `known`. A cycle, or a chain that is too long, gives `alive`."""
+        uid = resource.uid
+        if self._depth and (self._depth > _DEEPEST or uid in self._too_deep):
+            raise _TooDeep
+        if uid not in known:
+            known[uid] = alive
+            self._depth += 1
+            try:
+                known[uid] = prove(resource)
+            except _TooDeep:
+                if self._depth > 1:
+                    # From a lower start, its own chain may be short enough.
+                    del known[uid]
+                    raise
+                self._too_deep.add(uid)
+            finally:
                 self._depth -= 1
-        return self._abandoned[resource.uid]
+        return known[uid]
 
     def _find_tops(self, resource: Resource) -> tuple[Abandoned, ...]:
         marked = self._marked_owner(resource)
@@ -170,21 +216,27 @@ class Lineage:
             return ()
         endings = [marked] if isinstance(marked, Ending) else []
         higher: dict[str, Abandoned] = {}
+        # The owners that still exist. Where none does, the garbage collector deletes the resource anyway.
+        finished: list[Key] = []
         for reference in self.owners(resource):
             owner = self.resolve(reference)
             if reference.uid == getattr(self._settings.finalized, "uid", None):
                 endings.append(Ending(reference.uid, f"{reference.key} was finalized", self._now, finalized=True))
+                finished.append(reference.key)
             elif owner is Gap.ABSENT:
                 endings.append(self.absence(reference.key, resource, reference.uid))
             elif not isinstance(owner, Resource):
                 return ()
             elif (ending := self.ending(owner)) and ending.covers(resource):
                 endings.append(ending)
+                finished.append(reference.key)
             elif not reference.by_mark and (above := self.abandoned(owner)):
                 higher.update((branch.top.uid, branch) for branch in above)
             else:
                 return ()
-        return tuple(higher.values()) or (Abandoned(resource, Ending.of_all(endings)),)
+        is_own_work = marked is not None or any(self._settings.kinds.runs(key, resource.key) for key in finished)
+        outlived = bool(finished) and not is_own_work
+        return tuple(higher.values()) or (Abandoned(resource, Ending.of_all(endings), outlived),)
 
     def _prove_ending(self, resource: Resource) -> Ending | None:
         since, retentions = resource.ended_at, [_retention(resource)]

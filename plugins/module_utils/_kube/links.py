@@ -51,6 +51,15 @@ class Link:
             )
         return link
 
+    def is_child(self, resource: Resource) -> bool:
+        return resource.key[:2] == POD and self.children.matches(*resource.key[2:], resource.labels)
+
+    @property
+    def could_take_parents_for_children(self) -> bool:
+        """Only the parent's selector tells the two apart, so a slip in it makes every parent a child."""
+        keys = {term.key for term in self.children.labels.terms} - {self.shared_label and self.shared_label.text}
+        return self.parent_kind == POD and not keys and not (self.children.name_pattern or "").strip("*")
+
     def parents_of(self, child: Resource) -> Key | Search | None:
         """Where the child's parents are to be found, or None if this link is not about it."""
         _, _, namespace, name = child.key

@@ -13,18 +13,28 @@ REDEPLOY_FINALIZER = "noleak.cluster/redeploy"
 GANG_LABEL = "scheduling.x-k8s.io/gang-id"
 LEADER_PATTERN = "*-orch"
 
+# Velero puts this label on all that it restores. The new objects have new UIDs, and their marks name the old ones.
+RESTORED = "velero.io/restore-name"
+
 MIRROR_POD = "kubernetes.io/config.mirror"
 
 YUNIKORN_APP = "yunikorn.apache.org/app-id"
 YUNIKORN_PARAMETERS = "yunikorn.apache.org/schedulingPolicyParameters"
 YUNIKORN_PLACEHOLDER = ("internal.yunikorn.apache.org/placeholder", "yunikorn.apache.org/placeholder")
 
-# How a pod names its PodGroup or its Kueue Workload.
-KUEUE_LABELS = ("kueue.x-k8s.io/pod-group-name", "kueue.x-k8s.io/prebuilt-workload-name")
-GROUP_LABELS = ("scheduling.x-k8s.io/pod-group", *KUEUE_LABELS)
-GROUP_ANNOTATIONS = ("scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name", "pod-group-name")
+KUEUE_QUEUE = "kueue.x-k8s.io/queue-name"
+# How a pod names its Kueue Workload: as labels, and from Kueue 0.18 as annotations.
+KUEUE_NAMES = ("kueue.x-k8s.io/pod-group-name", "kueue.x-k8s.io/prebuilt-workload-name")
+# How a pod names its PodGroup or its Workload.
+GROUP_NAMES = (
+    "scheduling.x-k8s.io/pod-group",
+    "scheduling.k8s.io/group-name",
+    "scheduling.volcano.sh/group-name",
+    "pod-group-name",
+    *KUEUE_NAMES,
+)
 
 # All other annotations are dropped as they are read.
 ANNOTATIONS_READ = frozenset(
-    {KEEP, EXPIRES, OWNER, MIRROR_POD, YUNIKORN_APP, YUNIKORN_PARAMETERS, *YUNIKORN_PLACEHOLDER, *GROUP_ANNOTATIONS}
+    {KEEP, EXPIRES, OWNER, MIRROR_POD, YUNIKORN_APP, YUNIKORN_PARAMETERS, *YUNIKORN_PLACEHOLDER, *GROUP_NAMES}
 )

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Union
+from typing import NamedTuple, Union, cast
 
 from .._core.errors import InputError
 from .._core.finding import Finding, Unknown
+from .._core.marks import KEEP
 from .._core.policy import Rule
 from .._core.progress import announce
 from .._core.text import counted, quoted, some
 from .._owners.judge import Judge, unknowns
 from . import protections
-from .actions import Delete
+from .actions import Change
+from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
 from .kinds import POD
 from .lineage import Lineage, children_by_owner, descendants
+from .marks import OWNER
 from .reader import Census, Reader
 from .resources import Key, Resource, namespace_key
 from .settings import Scope, Settings
@@ -27,7 +30,7 @@ from .transport import Transport
 class IfAllowed(NamedTuple):
     """Something that only improves a report, so that being refused it is no failure."""
 
-    key: Key
+    key: Key | Search
 
 
 class Required(NamedTuple):
@@ -81,7 +84,57 @@ class Observer:
         lendable = so_far.objects(*(kind.borrows for kind in self._settings.kinds.workloads.values() if kind.borrows))
         self._read_missing(so_far.borrower_searches(lendable))
         self._read_unless_forbidden(key for pod in so_far.pods if pod.claims for key in so_far.claims_of(pod))
-        return self._snapshot(scope)
+        return self._with_dependents(self._snapshot(scope))
+
+    def _with_dependents(self, so_far: Snapshot) -> Snapshot:
+        """Read what would go with the objects that the rules would stop. It may have a keep mark and no pod."""
+        targets = _stopped_by(finding for rule in self._rules for finding in filter(so_far.in_scope, rule.find(so_far)))
+        if not targets:
+            return so_far
+        announce("reading dependents")
+        namespaces = {target.key.namespace for target in targets}
+        unlisted = [k for k in self._dependent_kinds if not all(self._is_listed(k, name) for name in namespaces)]
+        census = self._reader.census(unlisted, namespaces)
+        dependents = self._dependents(targets, census)
+        self._read_missing(dependents)
+        self._read_owners([each for each in self._present(dependents) if OWNER in each.annotations])
+        return self._snapshot_after(census, so_far.scope, namespaces)
+
+    @property
+    def _dependent_kinds(self) -> list[tuple[str, str]]:
+        return [*self._settings.kinds.of_work, *POD_GROUPS, KUEUE_WORKLOAD, CLAIM, VOLUME_CLAIM]
+
+    def _is_listed(self, kind: tuple[str, str], namespace: str) -> bool:
+        return self._store.failure(Search(*kind, namespace)) is None
+
+    def _dependents(self, targets: Sequence[Resource], census: Census) -> list[Key]:
+        """What the garbage collector would take with `targets`, as far as the store and `census` show it."""
+        listed = [each for found in census.values() if isinstance(found, list) for each in found]
+        for search, found in census.items():
+            if search[:2] == VOLUME_CLAIM and isinstance(found, list):
+                self._store.put_search(search, found)
+        namespaces = {target.key.namespace for target in targets}
+        known = {each.uid: each for each in (*self._store.all(), *listed) if each.key.namespace in namespaces}
+        # Something that is marked to keep can hang under a target through owners of any kind.
+        level, seen = [each for each in known.values() if KEEP in each.annotations or KEEP in each.labels], set[str]()
+        while references := {r for each in level for r in each.references if r.uid not in seen}:
+            seen.update(reference.uid for reference in references)
+            self._read_unless_forbidden(reference.key for reference in references if reference.uid not in known)
+            known.update((r.uid, r) for r in self._present(r.key for r in references if r.uid not in known))
+            level = [known[reference.uid] for reference in references if reference.uid in known]
+        children = children_by_owner(known.values())
+        return [child.key for target in targets for child in descendants(target, children)]
+
+    def _snapshot_after(self, census: Census, scope: Scope, namespaces: Iterable[str]) -> Snapshot:
+        snapshot = self._snapshot(scope)
+        for search, failure in census.items():
+            # Rights for kinds that a sweep has no other use for are not demanded.
+            if isinstance(failure, Unreadable) and not failure.forbidden:
+                if not any(failure.error == unknown.error for unknown in snapshot.unknown):
+                    snapshot.unknown = [*snapshot.unknown, _describe([(search, failure)])]
+                for namespace in [search.namespace] if search.namespace else namespaces:
+                    snapshot.hidden_dependents[namespace] = f"could not read {search}: {failure.error}"
+        return snapshot
 
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:
         scope = Scope(tuple({finding.subject.namespace for finding in findings}), ())
@@ -91,19 +144,13 @@ class Observer:
         self._store.fates.clear()
         # An owner that is new since the first look is missing from that look's lists, and is not absent.
         self._is_current = set(basis).__contains__
-        deleted = [f.action.target for f in findings if isinstance(f.action, Delete)]
-        census = self._reader.census(self._settings.kinds.of_work, {target.key.namespace for target in deleted})
-        basis += _dependents(deleted, [each for found in census.values() if isinstance(found, list) for each in found])
+        targets = _stopped_by(findings)
+        namespaces = {target.key.namespace for target in targets}
+        census = self._reader.census(self._dependent_kinds, namespaces)
+        basis += self._dependents(targets, census)
         self._read(basis, census)
         self._read_owners(self._present(basis))
-        snapshot = self._snapshot(scope)
-        for search, failure in census.items():
-            # Rights for kinds that a sweep has no other use for are not demanded.
-            if isinstance(failure, Unreadable) and not failure.forbidden:
-                snapshot.unknown = [*snapshot.unknown, _describe([(search, failure)])]
-                for namespace in [search.namespace] if search.namespace else scope.namespaces or ():
-                    snapshot.hidden_dependents[namespace] = f"could not read {search}: {failure.error}"
-        return snapshot
+        return self._snapshot_after(census, scope, namespaces)
 
     def _snapshot(self, scope: Scope) -> Snapshot:
         now, unknown = self._transport.now(), self._unknown()
@@ -202,10 +249,8 @@ class Observer:
         return [*described, *unknowns(self._store.fates.items())]
 
 
-def _dependents(targets: Sequence[Resource], candidates: Iterable[Resource]) -> list[Key]:
-    """Those of `candidates` that the garbage collector would take with `targets`."""
-    children = children_by_owner(candidates)
-    return [child.key for target in targets for child in descendants(target, children)]
+def _stopped_by(findings: Iterable[Finding]) -> list[Resource]:
+    return [cast("Change", finding.action).affected for finding in findings if protections.stops_dependents(finding)]
 
 
 def _describe(failures: list[tuple[Key | Search, Unreadable]]) -> Unknown:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from .._owners.fate import ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE, Fate
 from .._owners.reference import PodOwner
 from .kinds import POD
+from .marks import RESTORED
 from .protections import keep_mark
 from .reader import Reader
 from .resources import Key, Pod, Resource, namespace_key, node_key, pod_key
@@ -89,6 +90,9 @@ class PodFates:
             return Fate(UNRESOLVABLE, f"names {name}, whose namespace does not exist")
         else:
             fate = Fate(ENDED, f"{name} does not exist", absent=True)
+            namesake = self._store.get(pod_key(owner.namespace, owner.name))
+            if isinstance(namesake, Resource) and not namesake.ended_as and RESTORED in namesake.labels:
+                return Fate(UNRESOLVABLE, f"names {name}, which was restored from a backup under a new UID")
         kept = keep_mark(cluster, marked)
         return fate._replace(state=KEPT, evidence=f"{fate.evidence}; {kept.reason}") if kept else fate
 

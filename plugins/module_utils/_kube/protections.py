@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING
 from .._core.finding import Finding, Outcome
 from .._core.marks import KEEP, keep_protection
 from .._core.system import Protection
-from .actions import Change, Delete
+from .actions import Change, Delete, Suspend
 from .marks import OWNER
 from .resources import Key, Resource, namespace_key
-from .store import Search, Unreadable
+from .store import Gap, Search, Unreadable
 
 if TYPE_CHECKING:
     from .snapshot import Snapshot
 
+_REPLICA_SET = ("apps", "ReplicaSet")
+
 
 def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
-    if kept := keep_mark(cluster, basis(cluster, finding)):
+    if kept := keep_mark(cluster, basis(cluster, finding)) or _keep_mark_on_a_template(cluster, finding):
         return kept
     if claimed := _claimed_by_another(cluster, finding):
         return Protection(Outcome.KEPT, f"{claimed} would go with it, and is marked for an owner that may be alive")
@@ -33,8 +35,8 @@ def basis(cluster: Snapshot, finding: Finding) -> list[Key | Search]:
     keys = [witness for witness in finding.witnesses if isinstance(witness, Key)]
     below: list[Resource] = []
     if isinstance(finding.action, Change):
-        keys.insert(0, finding.action.target.key)
-        below = cluster.lineage.descendants(finding.action.target)
+        keys[:0] = dict.fromkeys((finding.action.target.key, finding.action.affected.key))
+        below = cluster.lineage.descendants(finding.action.affected)
     present = [resource for resource in map(cluster.store.get, keys) if isinstance(resource, Resource)]
     return [
         *(resource.key for resource in below),
@@ -56,12 +58,31 @@ def keep_mark(cluster: Snapshot, keys: Iterable[Key | Search]) -> Protection | N
     return None
 
 
+def _keep_mark_on_a_template(cluster: Snapshot, finding: Finding) -> Protection | None:
+    """It would keep the workload's pods, so it keeps the workload while there are none."""
+    if not isinstance(finding.action, Change):
+        return None
+    top = finding.action.affected
+    for workload in (top, *cluster.lineage.descendants(top)):
+        # An old ReplicaSet still has a mark that was taken off its Deployment.
+        if workload.ended_as or (workload is not top and workload.key[:2] == _REPLICA_SET):
+            continue
+        for value in workload.named_in(KEEP):
+            if kept := keep_protection(value, f"{KEEP} on a template of {workload}", cluster.now):
+                return kept
+    return None
+
+
 def failed_read(cluster: Snapshot, finding: Finding) -> str | None:
     for wanted in basis(cluster, finding):
         failure = cluster.store.failure(wanted)
         if isinstance(failure, Unreadable):
             return f"could not read {wanted}: {failure.error}"
-    return None
+    return cluster.hidden_dependents.get(finding.subject.namespace) if stops_dependents(finding) else None
+
+
+def stops_dependents(finding: Finding) -> bool:
+    return isinstance(finding.action, (Delete, Suspend))
 
 
 def _claimed_by_another(cluster: Snapshot, finding: Finding) -> Resource | None:
@@ -70,13 +91,15 @@ def _claimed_by_another(cluster: Snapshot, finding: Finding) -> Resource | None:
     target = finding.action.target
     below = cluster.lineage.descendants(target)
     family = {target.uid, *(resource.uid for resource in below)}
+    # A workload hands its own mark down to pods that are younger than it, and has been judged by it already.
+    family.update(r.uid for r in cluster.lineage.owners(target) if cluster.lineage.resolve(r) is Gap.ABSENT)
     return next((r for r in below if not r.ended_as and cluster.lineage.may_have_live_marked_owner(r, family)), None)
 
 
 def _borrower(cluster: Snapshot, finding: Finding) -> Resource | None:
     if not isinstance(finding.action, Change):
         return None
-    target = finding.action.target
+    target = finding.action.affected
     for lent in (target, *cluster.lineage.descendants(target)):
         owners = {reference.uid for reference in lent.references}
         for search in cluster.borrower_searches([lent]):

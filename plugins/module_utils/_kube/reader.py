@@ -61,9 +61,9 @@ class Reader:
         versions = {
             each.key: (each.uid, each.version) for found in census.values() if isinstance(found, list) for each in found
         }
-        counted = {search[:3] for search, found in census.items() if isinstance(found, list)}
+        counted = {self.store.located(search)[:3] for search, found in census.items() if isinstance(found, list)}
         changed = []
-        for key in keys:
+        for key in map(self.store.located, keys):
             before = self.store.get(key)
             if key not in versions and not counted.isdisjoint((key[:3], (*key[:2], ""))) and before is Gap.ABSENT:
                 continue
@@ -99,9 +99,12 @@ class Reader:
         if (group, kind) in self._kinds.assumed_alive:
             return Gap.ASSUMED_ALIVE
         try:
-            return self.discovery.endpoint(group, kind) or Gap.NOT_SERVED
+            endpoint = self.discovery.endpoint(group, kind)
         except ApiError as error:
             return _unreadable(error)
+        if endpoint and not endpoint.namespaced:
+            self.store.cluster_scoped.add((group, kind))
+        return endpoint or Gap.NOT_SERVED
 
     def _get(self, endpoint: Endpoint, key: Key) -> Answer:
         try:
@@ -121,8 +124,7 @@ class Reader:
         if not isinstance(outcome, list):
             return dict.fromkeys(keys, outcome)
         found: dict[Key, Answer] = {resource.key: resource for resource in outcome}
-        # A reference to a cluster-scoped owner carries the namespace of its dependent.
-        return {key: found.get(key) or found.get(key._replace(namespace=""), Gap.ABSENT) for key in keys}
+        return {key: found.get(self.store.located(key), Gap.ABSENT) for key in keys}
 
     def _search(
         self, search: Search, *, metadata_only: bool = False, names: Collection[str] | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -47,6 +47,14 @@ class Scope:
                 f"namespace is {quoted(name)}, which namespaces or exclude_namespaces rules out; change one."
             )
         return Scope((name,), ())
+
+    def warnings(self, namespaces_with_findings: Iterable[str]) -> list[str]:
+        """Setting exclude_namespaces replaces its default, which is easy to overlook."""
+        swept = sorted(set(SYSTEM_NAMESPACES).intersection(namespaces_with_findings)) if self.namespaces is None else ()
+        return [
+            f"{name} is swept and has a finding, because exclude_namespaces replaces the default; add it there."
+            for name in swept
+        ]
 
     def includes(self, namespace: str) -> bool:
         if self.namespaces is not None:

@@ -49,7 +49,9 @@ class Snapshot:
         return [Search(*kind, namespace) for kind in kinds for namespace in places]
 
     def objects(self, *kinds: tuple[str, str]) -> list[Resource]:
-        return [each for kind in kinds for each in self.store.all(kind) if self.includes(each.key.namespace)]
+        """Those in scope, and those that belong to no namespace."""
+        found = (each for kind in kinds for each in self.store.all(kind))
+        return [each for each in found if self.includes(each.key.namespace) or not each.key.namespace]
 
     @cached_property
     def pods(self) -> list[Pod]:
@@ -97,7 +99,7 @@ class Snapshot:
 
         def is_held_by_another(pod: Pod) -> bool:
             others = [self.lineage.resolve(reference) for reference in pod.references if reference.uid not in uids]
-            return any(isinstance(other, Resource) and not self.lineage.abandoned(other) for other in others)
+            return any(isinstance(o, Resource) and not self.lineage.is_abandoned_for_certain(o) for o in others)
 
         return tuple(
             member
@@ -148,14 +150,16 @@ class Snapshot:
         return {**self.stopping(resource), "action": None, "witnesses": (resource.key,)}
 
     def leak_after(self, ending: Ending, resource: Resource, witnesses: Iterable[Key | Search] = ()) -> Finding:
-        return Finding.leak(
-            **self.stopping(resource),
-            evidence=ending.evidence,
-            since=ending.since,
-            on_absence=ending.absent,
-            owner=ending.owner,
-            witnesses=tuple(witnesses),
-        )
+        """The leak that `ending` proves `resource` to be, or a suspect that is only reported if there is a doubt."""
+        facts: dict[str, Any] = {
+            "evidence": ending.evidence,
+            "since": ending.since,
+            "on_absence": ending.absent,
+            "owner": ending.owner,
+        }
+        if ending.doubt:
+            return Finding.suspect(**self.reporting(resource), **facts, detail=ending.doubt)
+        return Finding.leak(**self.stopping(resource), **facts, witnesses=tuple(witnesses))
 
     def fleet(self) -> Fleet:
         running = [pod for pod in self.pods if not pod.ended_as]
@@ -164,13 +168,14 @@ class Snapshot:
         )
 
     def in_scope(self, finding: Finding) -> bool:
-        return self.includes(finding.subject.namespace)
+        """Never what belongs to no namespace: it can have dependents in any, whatever the scope is."""
+        return bool(finding.subject.namespace) and self.includes(finding.subject.namespace)
 
     def protection(self, finding: Finding) -> Protection | None:
         return protections.protection(self, finding)
 
     def doubt(self, finding: Finding) -> str | None:
-        return protections.failed_read(self, finding) or self.hidden_dependents.get(finding.subject.namespace)
+        return protections.failed_read(self, finding)
 
     def is_under_way(self, finding: Finding) -> bool:
         change = cast("Change", finding.action)

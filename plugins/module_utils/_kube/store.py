@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
-from typing import NamedTuple, Union
+from typing import NamedTuple, TypeVar, Union
 
 from .._owners.fate import Fate
 from .._owners.reference import Owner
@@ -42,6 +42,9 @@ class Search(NamedTuple):
         return f"the {self.kind} objects " + (f"in {self.namespace}" if self.namespace else "of the cluster")
 
 
+_Address = TypeVar("_Address", Key, Search)
+
+
 class Store:
     def __init__(self) -> None:
         # By kind and namespace, so that a search in each of many namespaces does not go through all the others.
@@ -49,11 +52,19 @@ class Store:
         # Of the owners that marks name in other systems.
         self.fates: dict[Owner, Fate] = {}
         self._searches: dict[Search, Gap | Unreadable | None] = {}
+        # The reader adds a kind before it stores anything of it.
+        self.cluster_scoped: set[tuple[str, str]] = set()
+
+    def located(self, wanted: _Address) -> _Address:
+        """A reference or link names the dependent's namespace, even where its kind lives outside all namespaces."""
+        return wanted._replace(namespace="") if wanted[:2] in self.cluster_scoped and wanted.namespace else wanted
 
     def put(self, key: Key, answer: Answer) -> None:
+        key = self.located(key)
         self._answers.setdefault(key[:2], {}).setdefault(key.namespace, {})[key] = answer
 
     def put_search(self, search: Search, outcome: list[Resource] | Gap | Unreadable) -> None:
+        search = self.located(search)
         if not isinstance(outcome, list):
             self._searches[search] = outcome
             return
@@ -67,9 +78,10 @@ class Store:
     def has(self, wanted: Key | Search) -> bool:
         if isinstance(wanted, Search):
             return self._covering(wanted) is not None
-        return wanted in self._table(wanted) or self.has(Search(*wanted[:3]))
+        return self.located(wanted) in self._table(wanted) or self.has(Search(*wanted[:3]))
 
     def get(self, key: Key) -> Answer:
+        key = self.located(key)
         answer = self._table(key).get(key)
         if answer is not None:
             return answer
@@ -90,12 +102,12 @@ class Store:
         kinds = self._answers.values() if kind is None else [self._answers.get(kind, {})]
         return _present(table for by_namespace in kinds for table in by_namespace.values())
 
-    def _table(self, wanted: Key | Search) -> Mapping[Key, Answer]:
-        return self._answers.get(wanted[:2], {}).get(wanted.namespace, {})
+    def _table(self, wanted: _Address) -> Mapping[Key, Answer]:
+        return self._answers.get(wanted[:2], {}).get(self.located(wanted).namespace, {})
 
     def _covering(self, search: Search) -> Search | None:
         """The narrowest search that has been made and includes `search`."""
-        group, kind, namespace, labels = search
+        group, kind, namespace, labels = search = self.located(search)
         candidates = (search, Search(group, kind, namespace), Search(group, kind, "", labels), Search(group, kind))
         return next((candidate for candidate in candidates if candidate in self._searches), None)
 

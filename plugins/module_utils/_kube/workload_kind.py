@@ -117,12 +117,12 @@ def _nodes(node: object) -> Iterator[Json]:
 
 def _template_marks(value: object, depth: int = 0) -> Iterator[Mapping[str, str]]:
     """The labels and annotations that the workload gives to what it makes. Each kind keeps them elsewhere."""
-    if isinstance(value, dict) and depth < 8 and "containers" not in value:
-        for section in ("labels", "annotations"):
-            if isinstance(marks := _dig(value, "metadata", section), dict):
-                yield marks
-        for inner in value.values():
-            yield from _template_marks(inner, depth + 1)
+    if isinstance(value, dict) and depth < 12 and "containers" not in value:
+        for field, inner in value.items():
+            if field in ("labels", "annotations") and isinstance(inner, dict):
+                yield inner
+            else:
+                yield from _template_marks(inner, depth + 1)
     elif isinstance(value, list):
         for inner in value:
             yield from _template_marks(inner, depth + 1)

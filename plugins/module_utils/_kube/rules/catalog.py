@@ -15,13 +15,19 @@ from . import (
     parent_gone,
     placeholder_left,
     quota,
+    redeploy_unfinished,
     stale_finalizer,
     stuck_terminating,
 )
 
 SWEEP_RULES = (
     Rule(stale_finalizer.stale_finalizer, needs=stale_finalizer.needs),
-    Rule(stuck_terminating.stuck_terminating, needs=stuck_terminating.needs, reapable=True),
+    Rule(
+        stuck_terminating.stuck_terminating,
+        needs=stuck_terminating.needs,
+        warnings=stuck_terminating.warnings,
+        reapable=True,
+    ),
     Rule(owners.owner_finished),
     Rule(owners.owner_gone),
     Rule(expired.expired),
@@ -32,6 +38,8 @@ SWEEP_RULES = (
     Rule(quota.workload_left, needs=quota.needs_workloads),
     Rule(claim_left.claim_left, needs=claim_left.needs),
     Rule(owners.kept_by_policy, reapable=True),
+    Rule(owners.outlived_owner, reapable=True),
+    Rule(redeploy_unfinished.redeploy_unfinished, needs=redeploy_unfinished.needs),
     Rule(quota.evicted_reserving, needs=quota.needs_workloads),
     Rule(owners.owner_unknown),
     Rule(job_abandoned.job_abandoned, needs=job_abandoned.needs, reapable=True),
@@ -40,8 +48,8 @@ SWEEP_RULES = (
 
 GANG_RULES = (
     Rule(gang_rules.leader_ended, needs=gangs.needs),
-    Rule(gang_rules.partial_gang, needs=gangs.needs, reapable=True),
-    Rule(gang_rules.leader_missing, needs=gangs.needs, reapable=True),
+    Rule(gang_rules.partial_gang, needs=gang_rules.needs_for_reaping, reapable=True),
+    Rule(gang_rules.leader_missing, needs=gang_rules.needs_for_reaping, reapable=True),
 )
 
 NAMED_GANG_RULES = (Rule(gang_rules.teardown_requested, needs=gangs.needs, warnings=gang_rules.teardown_warnings),)

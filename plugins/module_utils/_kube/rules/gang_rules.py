@@ -8,11 +8,16 @@ from typing import Any
 from ..._core.finding import Finding
 from ..._core.text import counted
 from ..._core.times import latest
-from ..actions import Delete, Suspend
+from ..actions import Deactivate, Delete, Suspend
 from ..gangs import Gang, Member, find_gangs
+from ..gangs import needs as needs_of_gangs
+from ..holders import KUEUE_WORKLOAD
 from ..kinds import POD
+from ..marks import KUEUE_QUEUE
+from ..observer import IfAllowed, Need
+from ..resources import Resource
 from ..snapshot import Snapshot
-from ..store import Search
+from ..store import Search, Unreadable
 
 
 def leader_ended(cluster: Snapshot) -> Iterator[Finding]:
@@ -44,18 +49,22 @@ def leader_missing(cluster: Snapshot) -> Iterator[Finding]:
 def partial_gang(cluster: Snapshot) -> Iterator[Finding]:
     """Some ranks hold accelerators while others cannot be scheduled."""
     for gang in cluster.derived(find_gangs):
-        pods = {pod.uid: pod for member in gang.members for pod in gang.pods(member) if not pod.terminating}.values()
-        holding = [pod.created for pod in pods if pod.created and cluster.holds_devices(pod)]
-        waiting = [
-            pod.unschedulable_since for pod in pods if pod.unschedulable_since and (pod.accelerators or pod.claims)
-        ]
-        if holding and waiting:
+        if times := _half_scheduled(cluster, gang):
+            holding, waiting = times
             evidence = (
                 f"{gang.name} has {counted(len(holding), 'pod')} on accelerators and {len(waiting)} unschedulable"
             )
             for facts in _reaping(cluster, gang):
                 facts["witnesses"] += (Search(*POD, gang.namespace),)
                 yield Finding.suspect(**facts, evidence=evidence, since=max(min(holding), min(waiting)))
+
+
+def _half_scheduled(cluster: Snapshot, gang: Gang) -> tuple[list[float], list[float]] | None:
+    """Since when each pod has held accelerators, and since when each has waited for some, if the gang has both."""
+    pods = {pod.uid: pod for member in gang.members for pod in gang.pods(member) if not pod.terminating}.values()
+    holding = [pod.created for pod in pods if pod.created and cluster.holds_devices(pod)]
+    waiting = [pod.unschedulable_since for pod in pods if pod.unschedulable_since and (pod.accelerators or pod.claims)]
+    return (holding, waiting) if holding and waiting else None
 
 
 def teardown_requested(cluster: Snapshot) -> Iterator[Finding]:
@@ -87,7 +96,35 @@ def _reaping(cluster: Snapshot, gang: Gang) -> Iterator[dict[str, Any]]:
         top = member.top
         if not (top.ended_as or top.terminating or top.facts.get("suspended")) and gang.pods(member):
             change = Suspend if cluster.settings.kinds.suspension(top.key) else Delete
-            yield _stopping(cluster, gang, member, change, spare_leaders=False)
+            facts = _stopping(cluster, gang, member, change, spare_leaders=False)
+            if isinstance(facts["action"], Suspend):
+                _choose_suspension(cluster, top, facts)
+            yield facts
+
+
+def _choose_suspension(cluster: Snapshot, job: Resource, facts: dict[str, Any]) -> None:
+    search = Search(*KUEUE_WORKLOAD, job.key.namespace)
+    failure = cluster.store.failure(search)
+    if KUEUE_QUEUE in job.labels or not (isinstance(failure, Unreadable) and failure.forbidden):
+        facts["witnesses"] += (search,)
+    workloads = [
+        each
+        for each in cluster.lineage.descendants(job)
+        if each.key[:2] == KUEUE_WORKLOAD and not each.facts["finished"]
+    ]
+    if not job.facts["can_suspend"]:
+        facts.update(action=None, detail="suspending it would not free its devices; delete it if it is not wanted")
+    elif len(workloads) > 1:
+        facts.update(action=None, detail="Kueue has several Workloads for it; set spec.active to false on each")
+    elif workloads:
+        facts["action"] = Deactivate(workloads[0], facts["action"].pods, job=job)
+
+
+def needs_for_reaping(cluster: Snapshot) -> list[Need]:
+    """Kueue's Workloads too, wherever a gang may be suspended."""
+    suspect = (gang for gang in cluster.derived(find_gangs) if not gang.leaders or _half_scheduled(cluster, gang))
+    namespaces = sorted({gang.namespace for gang in suspect})
+    return [*needs_of_gangs(cluster), *map(IfAllowed, cluster.searches(KUEUE_WORKLOAD, within=namespaces))]
 
 
 def _stopping(

@@ -14,13 +14,17 @@ def job_abandoned(cluster: Snapshot) -> Iterator[Finding]:
     """Only a suspect: people also orphan pods on purpose, to let them finish."""
     for pod, job in _orphans(cluster):
         if cluster.lineage.resolve(job) is Gap.ABSENT:
+            absence = cluster.lineage.absence(job.key, pod)
             yield Finding.suspect(
-                **cluster.stopping(pod),
+                **{
+                    **(cluster.reporting(pod) if absence.doubt else cluster.stopping(pod)),
+                    "witnesses": (pod.key, job.key),
+                },
                 evidence=f"{job.key} was deleted without its pods",
-                since=cluster.lineage.absence(job.key, pod).since,
+                since=absence.since,
                 on_absence=True,
                 owner=job.uid,
-                witnesses=(job.key,),
+                detail=absence.doubt,
             )
 
 

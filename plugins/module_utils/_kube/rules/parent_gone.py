@@ -29,7 +29,7 @@ def needs(cluster: Snapshot) -> Iterator[Need]:
     for _, ties in _linked_pods(cluster):
         for _, where in ties:
             # A mistyped kind or namespace must not pass for an absent parent.
-            yield Required(where, "links")
+            yield Required(where if isinstance(where, Key) else _widened(cluster, where), "links")
             yield Required(namespace_key(where.namespace), "links")
 
 
@@ -40,10 +40,17 @@ def _linked_pods(cluster: Snapshot) -> Iterator[tuple[Pod, list[tuple[Link, Key 
                 yield pod, ties
 
 
+def _widened(cluster: Snapshot, search: Search) -> Search:
+    """A workload may have the shared label only on a template, where no label selector finds it."""
+    return Search(*search[:3]) if search[:2] in cluster.settings.kinds.workloads else search
+
+
 class _Parents:
     def __init__(self, cluster: Snapshot):
         self._cluster = cluster
         self._by_label_value = lru_cache(maxsize=None)(self._index)
+        self._doubt = lru_cache(maxsize=None)(self._sign_of_a_mistyped_selector)
+        self._matches_any = lru_cache(maxsize=None)(self._any_parent)
 
     def of(self, pod: Pod, link: Link, where: Key | Search) -> tuple[Ending | None, list[Key | Search]]:
         """Proof that the pod's parents under `link` have ended, if they have, and what that rests on."""
@@ -52,15 +59,34 @@ class _Parents:
             if parent is Gap.ABSENT and where[2:] not in self._running_workloads:
                 return self._cluster.lineage.absence(where, pod), [where]
             return self._ending([parent], pod) if isinstance(parent, Resource) else None, [where]
-        index, label = self._by_label_value(link, where), where.labels.text
+        index, label, search = self._by_label_value(where), where.labels.text, _widened(self._cluster, where)
         if index is None:
-            return None, [where]
-        if parents := index.get(pod.labels[label]):
-            return self._ending(parents, pod), [where, *(parent.key for parent in parents)]
-        if (where[:3], label, pod.labels[label]) in self._labels_of_their_pods:
-            return None, [where]
-        evidence = f"no parent {where.kind} in {where.namespace} has the label {label}={pod.labels[label]}"
-        return Ending(evidence, evidence, pod.created, absent=True), [where]
+            return None, [search]
+        value = pod.labels[label]
+        sharing = index.get(value, [])
+        parents = [each for each in sharing if _is_parent(link, each)]
+        if parents:
+            ending = self._ending(parents, pod)
+        elif (where[:3], label, value) in self._labels_of_their_pods:
+            ending = None
+        else:
+            evidence = f"no parent {where.kind} in {where.namespace} has the label {label}={value}"
+            ending = Ending(evidence, evidence, pod.created, absent=True)
+        if ending:
+            ending = ending._replace(doubt=self._doubt(link, where, value))
+        return ending, [search, *(parent.key for parent in parents)]
+
+    def _sign_of_a_mistyped_selector(self, link: Link, where: Search, value: str) -> str:
+        lineage, index = self._cluster.lineage, self._by_label_value(where) or {}
+        for each in index.get(value, ()):
+            if not link.is_child(each) and not lineage.ending(each):
+                return f"{each} is alive and has the same label; if it is the parent, correct the link's selector"
+        if link.could_take_parents_for_children and not self._matches_any(link, where):
+            return "the link's parent matches no pod at all; check it, or give the children a selector of their own"
+        return ""
+
+    def _any_parent(self, link: Link, where: Search) -> bool:
+        return any(_is_parent(link, each) for found in (self._by_label_value(where) or {}).values() for each in found)
 
     @cached_property
     def _running_workloads(self) -> set[tuple[str, str]]:
@@ -83,12 +109,18 @@ class _Parents:
         ending = Ending.of_all(endings) if len(endings) == len(parents) else None
         return ending if ending and ending.covers(pod) else None
 
-    def _index(self, link: Link, search: Search) -> dict[str, list[Resource]] | None:
-        candidates = self._cluster.store.find(search)
+    def _index(self, search: Search) -> dict[str, list[Resource]] | None:
+        """The objects of the parent's kind, by their value of the shared label."""
+        candidates = self._cluster.store.find(_widened(self._cluster, search))
         if not isinstance(candidates, list):
             return None
         index = defaultdict(list)
         for candidate in candidates:
-            if link.parents.matches(candidate.key.namespace, candidate.key.name, candidate.labels):
-                index[candidate.labels[search.labels.text]].append(candidate)
+            for value in set(candidate.named_in(search.labels.text)):
+                index[value].append(candidate)
         return index
+
+
+def _is_parent(link: Link, candidate: Resource) -> bool:
+    # The search has chosen the namespace, and a parent of a cluster-scoped kind has none.
+    return link.parents.matches(link.parents.namespace or "", candidate.key.name, candidate.labels)

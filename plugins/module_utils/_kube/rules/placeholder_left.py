@@ -32,7 +32,8 @@ def placeholder_left(cluster: Snapshot) -> Iterator[Finding]:
         apps = _applications(pod)
         real = [each for app in apps for each in real_pods[app]]
         owners = cluster.lineage.ending_of_owners(pod)
-        if not apps or not all(each.ended_as for each in real) or (cluster.lineage.has_owners(pod) and not owners):
+        may_have_live_owner = cluster.lineage.has_owners(pod) and (not owners or owners.doubt)
+        if not apps or not all(each.ended_as for each in real) or may_have_live_owner:
             continue
         timed_out = None if pod.created is None else pod.created + _timeout([pod, *real])
         if timed_out is not None and timed_out <= cluster.now:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Finding, Verdict
 from ..actions import Change, Delete, DeleteWorkload
-from ..holders import KUEUE_WORKLOAD, POD_GROUPS
-from ..kinds import POD
+from ..holders import KAI_GROUP, KUEUE_WORKLOAD, POD_GROUPS
 from ..lineage import Ending
-from ..marks import GROUP_ANNOTATIONS, GROUP_LABELS
-from ..resources import Resource
+from ..marks import GROUP_NAMES
+from ..resources import Pod, Resource
 from ..snapshot import Snapshot
 from ..store import Search
 
@@ -57,29 +56,33 @@ def needs_workloads(cluster: Snapshot) -> list[Search]:
 
 def _needs(cluster: Snapshot, *kinds: tuple[str, str]) -> list[Search]:
     left = sorted({each.key.namespace for each in cluster.objects(*kinds) if cluster.lineage.ending_of_owners(each)})
-    return [*cluster.searches(*kinds), *cluster.searches(*cluster.settings.kinds.suspendable, within=left)]
+    return [*cluster.searches(*kinds), *cluster.searches(*cluster.settings.kinds.workloads, within=left)]
 
 
 def _reservation(cluster: Snapshot, change: Change, ending: Ending) -> Finding:
     holder: Resource = change.target
-    users = cluster.derived(_users_by_group).get((holder.key.namespace, holder.key.name), set())
-    return Finding.leak(
+    naming = cluster.derived(_users_by_group).get((holder.key.namespace, holder.key.name), ())
+    # KAI makes the group anew for every pod that exists, finished or not, for as long as the pod's owner does.
+    finished_pods_count = holder.key[:2] == KAI_GROUP and not ending.absent
+    users = (user.uid for user in naming if not user.ended_as or (finished_pods_count and isinstance(user, Pod)))
+    return Finding(
+        Verdict.SUSPECT if ending.doubt else Verdict.LEAK,
         holder.subject,
-        change,
+        None if ending.doubt else change,
+        detail=ending.doubt,
         evidence=ending.evidence,
         since=ending.since,
         on_absence=ending.absent,
         quota=holder.facts.get("quota", {}),
         after=frozenset({*users, *(pod.uid for pod in cluster.pods_going_with(holder))}),
-        witnesses=tuple(Search(*kind, holder.key.namespace) for kind in (POD, *cluster.settings.kinds.suspendable)),
+        witnesses=tuple(Search(*kind, holder.key.namespace) for kind in cluster.settings.kinds.of_work),
     )
 
 
-def _users_by_group(cluster: Snapshot) -> dict[tuple[str, str], set[str]]:
-    """The unfinished pods that name each group, and the workloads that will make such pods."""
-    users = defaultdict(set)
-    for user in cluster.objects(POD, *cluster.settings.kinds.suspendable):
-        for mark in (*GROUP_ANNOTATIONS, *GROUP_LABELS) if not user.ended_as else ():
-            for name in user.named_in(mark):
-                users[user.key.namespace, name].add(user.uid)
+def _users_by_group(cluster: Snapshot) -> dict[tuple[str, str], list[Resource]]:
+    """The pods that name each group, and the workloads whose templates do."""
+    users = defaultdict(list)
+    for user in cluster.objects(*cluster.settings.kinds.of_work):
+        for name in {name for mark in GROUP_NAMES for name in user.named_in(mark)}:
+            users[user.key.namespace, name].append(user)
     return users

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..._core.finding import Finding
 from ..actions import RemoveFinalizers
 from ..holders import KUEUE_WORKLOAD
-from ..marks import KUEUE_LABELS
+from ..marks import KUEUE_NAMES
 from ..observer import Need
 from ..resources import Key, Pod, Reference, Resource
 from ..snapshot import Snapshot
@@ -66,7 +66,8 @@ def _is_over(cluster: Snapshot, reference: Reference) -> bool:
 def _kueue_may_count(cluster: Snapshot, pod: Pod) -> bool:
     if isinstance(cluster.store.failure(Search(*KUEUE_WORKLOAD, pod.key.namespace)), Unreadable):
         return True
-    named = (cluster.store.get(Key(*KUEUE_WORKLOAD, pod.key.namespace, pod.labels.get(n, ""))) for n in KUEUE_LABELS)
+    names = (name for mark in KUEUE_NAMES for name in pod.named_in(mark))
+    named = (cluster.store.get(Key(*KUEUE_WORKLOAD, pod.key.namespace, name)) for name in names)
     return any(
         isinstance(workload, Resource) and workload.key[:2] == KUEUE_WORKLOAD and not workload.facts["finished"]
         for workload in (*named, *cluster.lineage.descendants(pod))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.finding import Finding
+from ..._core.text import some
 from ..actions import ForceDelete
 from ..observer import IfAllowed, Need
-from ..resources import Pod, node_key
+from ..resources import Pod, Resource, node_key
 from ..snapshot import Snapshot
 from ..store import Unreadable
 
@@ -33,6 +34,18 @@ def needs(cluster: Snapshot) -> Iterator[Need]:
     for pod in _overdue_pods(cluster):
         yield pod
         yield node_key(pod.node) if pod.node in cluster.settings.fenced_nodes else IfAllowed(node_key(pod.node))
+    yield from (IfAllowed(node_key(name)) for name in _fenced_without_pods(cluster))
+
+
+def warnings(cluster: Snapshot) -> Iterator[str]:
+    unheard_of = [n for n in _fenced_without_pods(cluster) if not isinstance(cluster.store.get(node_key(n)), Resource)]
+    if unheard_of:
+        yield f"fenced_nodes has {some(unheard_of)}, which no node or pod that was read mentions; check the spelling."
+
+
+def _fenced_without_pods(cluster: Snapshot) -> list[str]:
+    fenced = cluster.settings.fenced_nodes
+    return sorted(fenced - {pod.node for pod in cluster.pods}) if fenced else []
 
 
 def _overdue_pods(cluster: Snapshot) -> Iterator[Pod]:
