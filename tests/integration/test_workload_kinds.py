@@ -4,7 +4,9 @@ import os
 import time
 from functools import partial
 
+import jmespath
 import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.kind_table import BUILT_IN_KINDS
 
 from lab import objects
 from lab.kube import KubeLab
@@ -12,12 +14,15 @@ from lab.proxy import FaultProxy
 from lab.wait import until
 from support import custom_kinds
 from support.custom_kinds import allocated_claim, create, set_status
-from support.scene import KEEP, Scene
+from support.scene import KEEP, Scene, in_seconds
 from support.workload_states import (
-    KUBEFLOW,
+    CLEANS,
+    EVICTED,
     SHUTS_DOWN,
     STATES,
     argo,
+    check_states,
+    completed,
     owner_with_worker,
     ray,
     with_conditions,
@@ -45,27 +50,20 @@ def proxy(kinds_lab):
         yield proxy
 
 
-def check_states(scene, kind, spec, ended, alive):
-    leaks = [owner_with_worker(scene, kind, f"leak-{n}", spec, status) for n, status in enumerate(ended)]
-    spared = [owner_with_worker(scene, kind, f"alive-{n}", spec, status) for n, status in enumerate(alive)]
-
-    result = scene.sweep()
-
-    assert result.outcomes == {pod["metadata"]["name"]: ("owner_finished", "done") for pod in leaks}
-    assert result["converged"]
-    assert scene.gone(*leaks)
-    assert scene.untouched(*spared)
-
-
 @pytest.mark.parametrize("kind", STATES)
 def test_workers_go_in_each_ended_state_and_stay_in_each_look_alike(scene, kind):
     check_states(scene, kind, *STATES[kind])
 
 
-def test_the_older_mpijob_is_found_through_discovery():
-    with KubeLab(kubelets="none", controllers=False) as lab:
-        custom_kinds.install(lab.api, [custom_kinds.MPI_V1])
-        check_states(Scene(lab), custom_kinds.MPI_V1, {"cleanPodPolicy": "All"}, *KUBEFLOW[1:])
+def test_an_mpijob_that_outlived_an_eviction_has_ended_at_its_completion_time(scene):
+    eviction = {**EVICTED()["conditions"][-1], "lastTransitionTime": in_seconds(-86400)}
+    job = create(scene, "MPIJob", "job", CLEANS)
+    replacement = scene.pod("replacement", gpus=1, owners=[job])
+    end = in_seconds(0)
+    set_status(scene, job, {"conditions": [eviction], "completionTime": end})
+
+    assert scene.sweep().finding("replacement")["since"] == end
+    assert scene.gone(replacement)
 
 
 def test_the_highest_live_child_goes_and_a_failed_child_is_not_a_failed_parent(scene):
@@ -97,9 +95,14 @@ def test_workers_that_the_owners_policy_keeps_are_suspects_and_a_ttl_is_respecte
 
     failed, complete = with_conditions("Failed"), ray("Complete")
     on_end = {"onSuccess": {"policy": "DeleteNone"}, "onFailure": {"policy": "DeleteCluster"}}
+    keeps_head = {"onSuccess": {"policy": "DeleteWorkers"}, "onFailure": {"policy": "DeleteWorkers"}}
     kept = {
         "default": ("PyTorchJob", {}, failed),
-        "none": ("MPIJob", {"runPolicy": {"cleanPodPolicy": "None"}}, failed),
+        "none": ("MPIJob", {"runPolicy": {"cleanPodPolicy": "None"}}, completed(failed)),
+        "launchers-ttl": ("MPIJob", {"runPolicy": {"ttlSecondsAfterFinished": 0}}, completed(failed)),
+        "ray-stopped": ("RayJob", {"deletionStrategy": on_end}, ray("Complete", "STOPPED")),
+        "ray-other-rule": ("RayJob", rule("DeleteCluster"), ray("Failed", "FAILED")),
+        "ray-keeps-head": ("RayJob", {**SHUTS_DOWN, "deletionStrategy": keeps_head}, complete),
         "ray-default": ("RayJob", {}, complete),
         "ray-on-success": ("RayJob", {"deletionStrategy": on_end}, complete),
         "ray-rule": ("RayJob", rule("DeleteWorkers"), complete),
@@ -167,7 +170,10 @@ def test_a_bad_expression_is_refused_before_any_read(scene, proxy, ended):
 
 def test_a_gang_of_mixed_kinds_is_suspended_where_it_can_be(scene):
     suspendable = ["JobSet", "PyTorchJob", "TFJob", "MPIJob", "TrainJob", "RayJob", "RayCluster"]
-    members = {kind: create(scene, kind, kind.lower(), labels={GANG: "g"}) for kind in (*suspendable, "VolcanoJob")}
+    members = {
+        kind: create(scene, kind, kind.lower(), SHUTS_DOWN if kind == "RayJob" else {}, labels={GANG: "g"})
+        for kind in (*suspendable, "VolcanoJob")
+    }
     pods = [scene.pod(f"of-{kind.lower()}", gpus=1, owners=[member]) for kind, member in members.items()]
 
     result = scene.run("gang_teardown", namespaces=[scene.namespace], min_age=0, reap=["leader_missing"], wait=False)
@@ -180,6 +186,46 @@ def test_a_gang_of_mixed_kinds_is_suspended_where_it_can_be(scene):
         spec = scene.api.get(members[kind])["spec"]
         assert spec.get("runPolicy", spec)["suspend"] is True
     assert scene.untouched(*pods[:-1])
+
+
+def test_can_suspend_holds_only_where_the_controller_would_obey(scene):
+    def can_suspend(obj):
+        name = f"{obj['kind']}.{obj['apiVersion'].split('/')[0]}"
+        return jmespath.search(next(row["can_suspend"] for row in BUILT_IN_KINDS if row["kind"] == name), obj)
+
+    def managed(kind, name, manager):
+        if kind == "Job":
+            job = objects.job(scene.namespace, name)
+            return scene.api.create({**job, "spec": {**job["spec"], "managedBy": manager}})
+        spec = {"managedBy": manager, **(SHUTS_DOWN if kind == "RayJob" else {})}
+        return create(scene, kind, name, {"runPolicy": spec} if kind in ("PyTorchJob", "TFJob", "MPIJob") else spec)
+
+    own_controllers = {
+        "Job": "kubernetes.io/job-controller",
+        "JobSet": "jobset.sigs.k8s.io/jobset-controller",
+        "PyTorchJob": "kubeflow.org/training-operator",
+        "TFJob": "kubeflow.org/training-operator",
+        "MPIJob": "kubeflow.org/mpi-operator",
+        "TrainJob": "trainer.kubeflow.org/trainjob-controller",
+        "RayJob": "ray.io/kuberay-operator",
+        "RayCluster": "ray.io/kuberay-operator",
+    }
+    for kind, controller in own_controllers.items():
+        assert can_suspend(managed(kind, "own", controller)) is True, kind
+        assert can_suspend(managed(kind, "remote", "kueue.x-k8s.io/multikueue")) is False, kind
+
+    ray_jobs = {
+        "running": (SHUTS_DOWN, "Running"),
+        "waiting": (SHUTS_DOWN, "Waiting"),
+        "invalid": (SHUTS_DOWN, "ValidationFailed"),
+        "keeps-cluster": ({}, "Running"),
+        "borrower": ({**SHUTS_DOWN, "clusterSelector": {"ray.io/cluster": "shared"}}, "Running"),
+    }
+    stored = {
+        name: set_status(scene, create(scene, "RayJob", name, spec), {"jobDeploymentStatus": state})
+        for name, (spec, state) in ray_jobs.items()
+    }
+    assert [name for name, job in stored.items() if can_suspend(job)] == ["running"]
 
 
 def test_sibling_jobsets_go_when_the_orchestrators_jobset_has_ended(scene):

@@ -7,12 +7,16 @@ CLEANS = {"runPolicy": {"cleanPodPolicy": "Running"}}
 SHUTS_DOWN = {"shutdownAfterJobFinishes": True}
 
 
-def with_conditions(*types):
+def with_conditions(*types, reason="Test"):
     def status():
-        stamp = {"lastTransitionTime": in_seconds(0), "reason": "Test", "message": "set by a test"}
+        stamp = {"lastTransitionTime": in_seconds(0), "reason": reason, "message": "set by a test"}
         return {"conditions": [{"type": t.lstrip("!"), "status": str(not t.startswith("!")), **stamp} for t in types]}
 
     return status
+
+
+def completed(status):
+    return lambda: {**status(), "completionTime": in_seconds(0)}
 
 
 def ray(state, job="SUCCEEDED"):
@@ -36,6 +40,7 @@ KUBEFLOW = (
     [with_conditions("Created", "!Running", "Succeeded"), with_conditions("Restarting", "Failed")],
     [with_conditions(*t) for t in (["Running"], ["Restarting"], ["Suspended"], ["!Failed"], ["Failed", "Restarting"])],
 )
+EVICTED = with_conditions("Created", "!Running", "Failed", reason="MPIJobEvicted")
 # kind: (spec, the states in which it has ended, the look-alikes)
 STATES = {
     "JobSet": (
@@ -45,24 +50,35 @@ STATES = {
     ),
     "PyTorchJob": KUBEFLOW,
     "TFJob": KUBEFLOW,
-    "MPIJob": KUBEFLOW,
+    "MPIJob": (
+        CLEANS,
+        [*map(completed, [*KUBEFLOW[1], EVICTED]), with_conditions("Succeeded")],
+        [*KUBEFLOW[2], EVICTED, with_conditions("Failed"), with_conditions("Failed", "Running")],
+    ),
     "TrainJob": (
         {},
         [*map(with_conditions, ["Complete", "Failed"])],
-        [*map(with_conditions, ["Suspended", "!Complete"])],
+        [
+            *map(with_conditions, ["Suspended", "!Complete"]),
+            with_conditions("Failed", reason="TrainingRuntimeNotSupported"),
+        ],
     ),
     "RayJob": (
         SHUTS_DOWN,
         [ray("Complete"), ray("Failed", "FAILED")],
-        [ray("Retrying", "FAILED"), ray("Running"), ray("Suspended")],
+        [ray("Retrying", "FAILED"), ray("Running"), ray("Suspended"), ray("Waiting"), ray("ValidationFailed")],
     ),
     "VolcanoJob": (
         {},
         [*map(volcano, ["Completed", "Failed", "Terminated"])],
-        [*map(volcano, ["Aborted", "Restarting", "Completing"])],
+        [*map(volcano, ["Aborted", "Aborting", "Restarting", "Completing", "Terminating"])],
     ),
     "Workflow": ({}, [*map(argo, ["Succeeded", "Failed", "Error"])], [*map(argo, ["Running", "Unheard"])]),
-    "SparkApplication": ({}, [*map(spark, ["COMPLETED", "FAILED"])], [*map(spark, ["FAILING", "PENDING_RERUN"])]),
+    "SparkApplication": (
+        {},
+        [*map(spark, ["COMPLETED", "FAILED"])],
+        [*map(spark, ["FAILING", "SUCCEEDING", "SUBMISSION_FAILED", "PENDING_RERUN", "INVALIDATING"])],
+    ),
     "RayCluster": ({}, [], [lambda: {"state": "failed"}]),
     "LeaderWorkerSet": ({}, [], [with_conditions("Failed")]),
 }
@@ -73,3 +89,15 @@ def owner_with_worker(scene, kind, name, spec, status):
     worker = scene.pod(name, gpus=1, owners=[owner])
     set_status(scene, owner, status())
     return worker
+
+
+def check_states(scene, kind, spec, ended, alive):
+    leaks = [owner_with_worker(scene, kind, f"leak-{n}", spec, status) for n, status in enumerate(ended)]
+    spared = [owner_with_worker(scene, kind, f"alive-{n}", spec, status) for n, status in enumerate(alive)]
+
+    result = scene.sweep()
+
+    assert result.outcomes == {pod["metadata"]["name"]: ("owner_finished", "done") for pod in leaks}
+    assert result["converged"]
+    assert scene.gone(*leaks)
+    assert scene.untouched(*spared)
