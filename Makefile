@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup test lint demo lab chaos bench role-specs
+.PHONY: setup test lint demo lab chaos healthy bench role-specs
 
 setup: .venv/ready
 
@@ -36,6 +36,9 @@ lab: setup
 
 chaos: setup
 	PYTHONPATH=tests:collections .venv/bin/python -m chaos $(ARGS)
+
+healthy: setup
+	.venv/bin/python -m healthy $(ARGS)
 
 bench: setup
 	.venv/bin/python -m benchmarks $(ARGS)

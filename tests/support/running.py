@@ -28,9 +28,9 @@ class Result(dict):
         return bool(self.get("failed"))
 
 
-def start_module(name, options, env, *, check=False, python=sys.executable):
+def start_module(name, options, env, *, check=False, python=sys.executable, root=ROOT):
     arguments = {"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check}}
-    path = os.pathsep.join(filter(None, [env.get("NOLEAK_TEST_PACKAGES"), str(ROOT / "collections")]))
+    path = os.pathsep.join(filter(None, [env.get("NOLEAK_TEST_PACKAGES"), str(root / "collections")]))
     with tempfile.TemporaryFile("w+") as stdin:
         json.dump(arguments, stdin, default=str)
         stdin.seek(0)

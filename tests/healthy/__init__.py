@@ -1,0 +1,1 @@
+"""The campaign of healthy fleets. See docs/evidence.md."""

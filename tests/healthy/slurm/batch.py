@@ -1,0 +1,79 @@
+"""Runs fleets on one Slurm. Those of jobs share a sweep. One of nodes is the whole cluster, and has its own."""
+
+import re
+import time
+
+from healthy.product import UNLIMITED
+from healthy.slurm import jobs, nodes
+from healthy.verdict import Plot
+from lab.jenkins import JenkinsLab
+from support.dispatching import HeadNode
+from support.slurm_scene import SlurmScene
+
+STATIC = f"cloud-[{nodes.STATIC[0]}-{nodes.STATIC[-1]}]"
+
+
+def runner(version):
+    def run(fleets, verdicts):
+        of_jobs = [fleet for fleet in fleets if fleet.system == "slurm-jobs"]
+        of_nodes = [fleet for fleet in fleets if fleet.system == "slurm-nodes"]
+        with SlurmScene.started(version, nodes=2, cloud_nodes=nodes.STALE, conf=f"SuspendExcNodes={STATIC}") as scene:
+            for number, (product, verdict) in enumerate(verdicts.items() if of_jobs else ()):
+                _sweep_jobs(HeadNode(scene.lab, f"head-{number}"), of_jobs, product, verdict)
+            if of_nodes:
+                scene.power_up(nodes.BUSY, *nodes.RESPONDING)
+                scene.occupy(nodes.BUSY)
+                scene.give_address(nodes.STALE)
+            for fleet in of_nodes:
+                _sweep_nodes(scene, fleet, verdicts)
+        for verdict in verdicts.values():
+            verdict.shapes.update(shape.__name__ for fleet in fleets for shape in fleet.shapes)
+
+    return run
+
+
+def _sweep_jobs(head, fleets, product, verdict):
+    """Each product plants its own, because its noleak-sbatch is on trial too."""
+    shapes = [*((fleet.seed, shape) for fleet in fleets for shape in fleet.shapes), (fleets[0].seed, jobs.control_leak)]
+    with JenkinsLab() as production, JenkinsLab() as staging:
+        plots = [jobs.JobPlot(head, production, staging, product, *each) for each in dict.fromkeys(shapes)]
+        # An end in this very second is not yet in the past.
+        time.sleep(1)
+        options = head.options(
+            **UNLIMITED,
+            target="slurm",
+            live_runs={"ci": ["live"]},
+            workspace_roots=[head.root],
+            jenkins=production.options(),
+        )
+        result = product.check("orphan_sweep", options, head.slurm.env())
+    verdict.judge("orphan_sweep on Slurm", result, plots, id_of=_job_or_record)
+    head.clear_queue()
+
+
+def _job_or_record(finding):
+    part_of_a_job = re.fullmatch(r"(\d+)[_+].*", finding["id"])
+    return part_of_a_job[1] if part_of_a_job else finding["id"]
+
+
+def stale_address(plot):
+    plot.controls[f"cloud-{nodes.STALE}"] = "stale_address"
+
+
+def _sweep_nodes(scene, fleet, verdicts):
+    instances = {
+        number: {"id": f"vm-{number}", "address": nodes.address(number), "launch_time": int(time.time()) - 9000}
+        for number in (nodes.BUSY, *nodes.RESPONDING)
+    }
+    plots = [nodes.NodePlot(scene, instances, place, fleet.seed, shape) for place, shape in enumerate(fleet.shapes)]
+    stale_address(control := Plot(fleet.seed, stale_address))
+    options = {**UNLIMITED, "slurm_bin_dir": scene.lab.bin}
+    if all(plot.has_source for plot in plots):
+        options |= {"instances": list(instances.values()), "terminate_command": ["false"]}
+    for product, verdict in verdicts.items():
+        result = product.check("slurm_node_reset", options, scene.lab.env())
+        verdict.judge("slurm_node_reset", result, [control, *plots], id_of=lambda finding: finding["name"])
+    for plot in plots:
+        if (name := f"cloud-{plot.static}") in plot.ids:
+            resume = ["State=RESUME"] if "DOWN" in scene.flags(plot.static) else []
+            scene.update(name, f"NodeAddr={name}", f"NodeHostName={name}", "Comment=", *resume)

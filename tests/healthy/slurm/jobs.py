@@ -1,0 +1,175 @@
+"""Jobs and workspaces of live dispatchers, and of dead ones that asked to keep them."""
+
+import os
+import subprocess
+import sys
+import time
+
+from healthy.verdict import Plot
+from lab.errors import LabError
+from support.dispatching import DEAD, LIVE
+
+LATER = "--begin=now+1day"
+HOUR = 3600
+
+
+class JobPlot(Plot):
+    """The sweep asks the production Jenkins, and does not know of staging."""
+
+    def __init__(self, head, production, staging, product, seed, shape):
+        super().__init__(seed, shape)
+        self.head, self.production, self.staging, self._product = head, production, staging, product
+        self._earlier, self._made = set(head.ledger.glob("*.json")), []
+        self.id = f"{self.shape}-{seed}"
+        shape(self)
+        self.ids |= {path.stem for path in set(head.ledger.glob("*.json")) - self._earlier}
+
+    def describe(self):
+        return "; ".join(self._made)
+
+    def submit(self, owner, *options, words=""):
+        options = options or self.pick((LATER,), (LATER, "--array=1-3"))
+        self.ids.add(job := self.head.submit(owner, *options, words=words, running=False))
+        self._made.append(f"sbatch {' '.join(options)} for {owner} {words}")
+        return job
+
+    def dispatch(self, owner, *options, directives=(), environment=None, **variables):
+        """Submit through the product's own noleak-sbatch."""
+        script = self.head.folder / f"{self.id}.sh"
+        script.write_text("\n".join(["#!/bin/sh", *(f"#SBATCH {each}" for each in directives), "sleep 600\n"]))
+        env = {k: v for k, v in self.head.wrapper_env(owner, **variables).items() if not k.endswith("_URL")}
+        done = subprocess.run(
+            [
+                sys.executable,
+                self._product.wrapper,
+                f"--chdir={self.head.folder}",
+                "--parsable",
+                LATER,
+                *options,
+                script,
+            ],
+            env={**env, **(environment or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+        if done.returncode:
+            raise LabError(f"noleak-sbatch failed in {self.id}: {done.stderr}")
+        self.ids.add(done.stdout.strip())
+        self._made.append(f"noleak-sbatch {' '.join(options)} for {owner}, directives {directives}, {variables}")
+
+    def build(self, jenkins, number, result=None, ago=0, **fields):
+        return jenkins.build(self.id, number, result, timestamp=int((time.time() - ago) * 1000), **fields)
+
+    def dispatch_from(self, jenkins, number, **fields):
+        """As a step of a running build does, with the variables that Jenkins sets."""
+        job = f"{jenkins.url}/job/{self.id}/"
+        environment = {"JENKINS_URL": f"{jenkins.url}/", "JOB_URL": job, "BUILD_URL": f"{job}{number}/"}
+        environment |= {"JOB_NAME": self.id, "BUILD_NUMBER": str(number)}
+        owner = self.build(jenkins, number, ago=60, **fields)
+        self.dispatch(owner, environment=environment, WORKSPACES=self.head.workspace(self.id))
+
+
+def control_leak(plot):
+    plot.controls[plot.submit(DEAD, LATER)] = "owner_gone"
+
+
+def live_build(plot):
+    plot.build(plot.production, 6, "SUCCESS", ago=HOUR)
+    # A pipeline can have its result before its last steps.
+    plot.dispatch_from(plot.production, 7, **plot.pick({}, {"result": "FAILURE", "inProgress": True}))
+
+
+def staging_build_that_production_discarded(plot):
+    plot.dispatch_from(plot.staging, 7)
+    plot.build(plot.production, 40, "SUCCESS", ago=plot.pick(0, HOUR))
+
+
+def staging_build_whose_namesake_ends(plot):
+    plot.dispatch_from(plot.staging, 7)
+    plot.build(plot.production, 7, plot.pick("SUCCESS", "ABORTED"))
+
+
+def staging_build_with_a_plain_mark(plot):
+    for number in range(40, 40 + plot.pick(1, 3)):
+        plot.build(plot.production, number, "SUCCESS", ago=HOUR)
+    plot.submit(plot.build(plot.staging, 7))
+
+
+def submitted_after_its_namesake_ended(plot):
+    plot.build(plot.production, 7, "SUCCESS", ago=HOUR)
+    plot.submit(plot.build(plot.staging, 7))
+
+
+def job_of_a_live_owner(plot):
+    heartbeat = plot.head.folder / plot.id
+    heartbeat.touch()
+    os.utime(heartbeat, (time.time() + HOUR,) * 2)
+    owner = plot.pick(LIVE, f"heartbeat:{heartbeat}", "run:other/1", plot.build(plot.staging, 1))
+    plot.submit(owner, words=plot.pick("", f"noleak-owner={DEAD}"))
+
+
+def job_that_is_held_or_kept(plot):
+    plot.submit(DEAD, "--hold")
+    plot.submit(DEAD, words=plot.pick("noleak-keep", "noleak-keep=2999-01-01T00:00:00Z"))
+
+
+def _other_options(plot):
+    return plot.random.sample([["--requeue"], ["-t", "5"], ["--nice"], ["--exclusive"], ["-k"], ["--job-name", "a"]], 2)
+
+
+def keep_comment_through_the_wrapper(plot):
+    options = [word for option in _other_options(plot) for word in option]
+    keep = plot.pick(["--comment=noleak-keep"], ["--comment", "noleak-keep"], ["--comment", "'a noleak-keep'"])
+    if plot.maybe():
+        plot.dispatch(DEAD, *options, directives=[" ".join(keep)])
+    else:
+        plot.dispatch(DEAD, *options, *(word.strip("'") for word in keep))
+
+
+def keep_comment_after_a_rare_option(plot):
+    # Older versions of sbatch lack the first.
+    rare = "--resv-ports" if plot.head.slurm.version != "22.05" else "--use-min-nodes"
+    if plot.maybe():
+        plot.dispatch(DEAD, rare, directives=["--comment=noleak-keep"])
+    else:
+        plot.dispatch(DEAD, directives=[f"{rare} --comment=noleak-keep"])
+
+
+def keep_comment_on_one_component(plot):
+    components = [["-n1"], ["-n1"]]
+    plot.pick(*components).append("--comment=noleak-keep")
+    plot.dispatch(DEAD, directives=[*components[0], "hetjob", *components[1]])
+
+
+def workspace_that_a_retry_uses(plot):
+    workspace = plot.head.workspace(plot.id)
+    plot.head.record(f"{plot.id}-first", DEAD, workspace)
+    if plot.maybe():
+        plot.dispatch(LIVE, WORKSPACES=plot.pick(workspace, workspace / "read-only"))
+    else:
+        plot.submit(None, LATER, f"--chdir={workspace}")
+
+
+def workspace_from_an_unset_variable(plot):
+    plot.dispatch(DEAD, WORKSPACES=f"{plot.head.workspace(plot.id)}/")
+    # The job has ended, which is when a sweep removes workspaces.
+    plot.head.slurm.run("scancel", *plot.ids)
+
+
+SHAPES = (
+    live_build,
+    staging_build_that_production_discarded,
+    staging_build_whose_namesake_ends,
+    staging_build_with_a_plain_mark,
+    submitted_after_its_namesake_ended,
+    job_of_a_live_owner,
+    job_that_is_held_or_kept,
+    keep_comment_through_the_wrapper,
+    keep_comment_after_a_rare_option,
+    keep_comment_on_one_component,
+    workspace_that_a_retry_uses,
+    workspace_from_an_unset_variable,
+)

@@ -1,0 +1,88 @@
+"""Cloud nodes that respond or boot, with their instances listed in the ways that clouds list them."""
+
+import time
+
+from healthy.verdict import Plot
+
+# The numbers of the lab's cloud nodes. A fleet has up to three shapes, and each takes a node of its own.
+BUSY, RESPONDING, STATIC, STALE = 1, (2, 3, 4), (5, 6, 7), 8
+HOUR = 3600
+
+
+def address(number):
+    return f"127.0.2.{number}"
+
+
+class NodePlot(Plot):
+    def __init__(self, scene, instances, position, seed, shape):
+        super().__init__(seed, shape)
+        self.scene, self._instances, self._made = scene, instances, []
+        self.responding, self.static = RESPONDING[position], STATIC[position]
+        # Whether the operator has set an instance source.
+        self.has_source = True
+        shape(self)
+
+    def describe(self):
+        return "; ".join(self._made)
+
+    def instance(self, number, listed_as, age=9 * HOUR):
+        self._instances[number] = {"id": f"vm-{number}", "address": listed_as, "launch_time": int(time.time() - age)}
+        self.ids |= {f"vm-{number}", f"cloud-{number}"}
+        self._made.append(f"cloud-{number} at {address(number)} has an instance listed as {listed_as!r}")
+
+    def update(self, number, *fields):
+        self.scene.update(f"cloud-{number}", *fields)
+        self.ids.add(f"cloud-{number}")
+        self._made.append(f"cloud-{number} {' '.join(fields)}")
+
+
+def _addresses(plot):
+    return plot.random.sample([address(plot.responding), f"127.0.3.{plot.responding}"], 2)
+
+
+def addresses_joined_by_commas(plot):
+    plot.instance(plot.responding, plot.pick(",", ", ").join(_addresses(plot)))
+
+
+def addresses_in_a_list(plot):
+    plot.instance(plot.responding, _addresses(plot))
+
+
+def listed_by_another_address(plot):
+    plot.instance(plot.responding, plot.pick(f"127.0.4.{plot.responding}", f"::ffff:127.0.4.{plot.responding}"))
+
+
+def address_with_white_space(plot):
+    plot.instance(plot.responding, plot.pick(" {}", "{}\n").format(address(plot.responding)))
+
+
+def _boot_a_static_node(plot):
+    """As ParallelCluster replaces one: it sets the node down, launches an instance, and gives the node its address."""
+    plot.update(plot.static, "State=DOWN", "Reason=Static node maintenance: unhealthy node is being replaced")
+    plot.update(plot.static, f"NodeAddr={address(plot.static)}", f"NodeHostName=new-{plot.static}")
+    plot.instance(plot.static, address(plot.static), age=plot.pick(10, 360, 1500))
+
+
+def static_node_boots(plot):
+    _boot_a_static_node(plot)
+
+
+def static_node_boots_with_no_instance_source(plot):
+    _boot_a_static_node(plot)
+    plot.has_source = False
+
+
+def kept_node_that_is_off(plot):
+    plot.update(plot.static, f"NodeAddr={address(plot.static)}", "Comment=noleak-keep")
+    plot.instance(plot.static, address(plot.static))
+
+
+SHAPES = (
+    addresses_joined_by_commas,
+    addresses_in_a_list,
+    listed_by_another_address,
+    address_with_white_space,
+    static_node_boots,
+    static_node_boots_with_no_instance_source,
+    kept_node_that_is_off,
+)
