@@ -1,5 +1,6 @@
 """What was planted, and what a product planned to do to it."""
 
+import contextlib
 import random
 from collections import Counter
 from dataclasses import dataclass, field
@@ -28,6 +29,14 @@ class Plot:
 
     def maybe(self, chance=0.5):
         return self.random.random() < chance
+
+    @contextlib.contextmanager
+    def planting(self):
+        try:
+            yield
+        except Exception as error:
+            error.add_note(f"while planting --seed {self.seed} --fleets 1 --shape {self.shape}")
+            raise
 
     def describe(self):
         return ""

@@ -33,10 +33,11 @@ class KubePlot(Plot):
         self.id = f"s{zlib.crc32(f'{namespace} {self.shape}'.encode()):08x}"
         self.namespaces, self.links, self.redeploys = {namespace}, [], []
         self._numbers, self._statuses, self._made, self._kinds = itertools.count(1), [], {}, {}
-        shape(self)
-        # States come last: work that is younger than its owner's end would be spared for that alone.
-        for obj, status, ago in self._statuses:
-            api.set_status(obj, status(in_seconds(-ago)))
+        with self.planting():
+            shape(self)
+            # States come last: work that is younger than its owner's end would be spared for that alone.
+            for obj, status, ago in self._statuses:
+                api.set_status(obj, status(in_seconds(-ago)))
 
     def describe(self):
         return "; ".join(self._made.values()).replace(f"{self.id}-", "")
@@ -48,7 +49,9 @@ class KubePlot(Plot):
         owners = [f"under {each['name']}" for each in metadata.get("ownerReferences", ())]
         created = self.api.create({"apiVersion": api_version, "kind": kind, "metadata": metadata, **(body or {})})
         self.ids.add(uid := created["metadata"]["uid"])
-        self._made[uid] = " ".join(filter(None, [kind, name, *owners, _words(marks), note]))
+        self._made[uid] = " ".join(
+            filter(None, ["VolcanoJob" if "batch.volcano" in api_version else kind, name, *owners, _words(marks), note])
+        )
         return created
 
     def set_status(self, obj, state, status, ago=0):

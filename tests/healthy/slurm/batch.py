@@ -10,14 +10,14 @@ from lab.jenkins import JenkinsLab
 from support.dispatching import HeadNode
 from support.slurm_scene import SlurmScene
 
-STATIC = f"cloud-[{nodes.STATIC[0]}-{nodes.STATIC[-1]}]"
+CONF = f"SuspendExcNodes=n[1-2],cloud-[{nodes.STATIC[0]}-{nodes.STATIC[-1]}]\nMpiParams=ports=12000-12999"
 
 
 def runner(version):
     def run(fleets, verdicts):
         of_jobs = [fleet for fleet in fleets if fleet.system == "slurm-jobs"]
         of_nodes = [fleet for fleet in fleets if fleet.system == "slurm-nodes"]
-        with SlurmScene.started(version, nodes=2, cloud_nodes=nodes.STALE, conf=f"SuspendExcNodes={STATIC}") as scene:
+        with SlurmScene.started(version, nodes=2, cloud_nodes=nodes.STALE, conf=CONF) as scene:
             for number, (product, verdict) in enumerate(verdicts.items() if of_jobs else ()):
                 _sweep_jobs(HeadNode(scene.lab, f"head-{number}"), of_jobs, product, verdict)
             if of_nodes:
@@ -52,6 +52,8 @@ def _sweep_jobs(head, fleets, product, verdict):
 
 
 def _job_or_record(finding):
+    if finding["kind"] == "Record":
+        return finding["name"]
     part_of_a_job = re.fullmatch(r"(\d+)[_+].*", finding["id"])
     return part_of_a_job[1] if part_of_a_job else finding["id"]
 

@@ -21,8 +21,9 @@ class JobPlot(Plot):
         self.head, self.production, self.staging, self._product = head, production, staging, product
         self._earlier, self._made = set(head.ledger.glob("*.json")), []
         self.id = f"{self.shape}-{seed}"
-        shape(self)
-        self.ids |= {path.stem for path in set(head.ledger.glob("*.json")) - self._earlier}
+        with self.planting():
+            shape(self)
+        self.ids |= {path.name for path in set(head.ledger.glob("*.json")) - self._earlier}
 
     def describe(self):
         return "; ".join(self._made)
@@ -131,9 +132,9 @@ def keep_comment_through_the_wrapper(plot):
 
 def keep_comment_after_a_rare_option(plot):
     # Older versions of sbatch lack the first.
-    rare = "--resv-ports" if plot.head.slurm.version != "22.05" else "--use-min-nodes"
+    rare = "--stepmgr --resv-ports" if plot.head.slurm.version != "22.05" else "--use-min-nodes"
     if plot.maybe():
-        plot.dispatch(DEAD, rare, directives=["--comment=noleak-keep"])
+        plot.dispatch(DEAD, *rare.split(), directives=["--comment=noleak-keep"])
     else:
         plot.dispatch(DEAD, directives=[f"{rare} --comment=noleak-keep"])
 

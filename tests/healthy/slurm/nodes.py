@@ -20,7 +20,8 @@ class NodePlot(Plot):
         self.responding, self.static = RESPONDING[position], STATIC[position]
         # Whether the operator has set an instance source.
         self.has_source = True
-        shape(self)
+        with self.planting():
+            shape(self)
 
     def describe(self):
         return "; ".join(self._made)
