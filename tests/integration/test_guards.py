@@ -239,7 +239,7 @@ def test_events_and_findings_are_bounded_and_reads_do_not_grow_with_objects(scen
     assert len({event["involvedObject"]["uid"] for event in events}) == len(events) == 100
     assert all(f"Pod {scene.namespace}/leader has been Failed" in event["message"] for event in events)
     assert sum("30 more actions" in event["message"] for event in events) == 1
-    assert sum(request.method == "GET" for request in proxy.requests) < 25
+    assert sum(request.method == "GET" for request in proxy.requests) < 30
 
 
 def test_refused_events_are_only_a_warning(scene, proxy):

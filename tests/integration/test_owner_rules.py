@@ -4,7 +4,7 @@ import pytest
 
 from lab import objects
 from lab.wait import until
-from support.scene import EXPIRES, KEEP, NO_SUCH_UID, OWNER, Scene, conditions, in_seconds, owner_mark
+from support.scene import EXPIRES, KEEP, NO_SUCH_UID, OWNER, Scene, conditions, in_seconds, next_second, owner_mark
 
 GPU = objects.GPU
 PAST, FUTURE = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
@@ -83,7 +83,7 @@ def test_a_cycle_of_owners_is_alive(scene):
 
 def test_the_highest_live_child_goes_so_that_nothing_respawns(live):
     dead, alive = live.pod("dead", script="sleep 4; exit 1" if live.lab.kubelets == "real" else None), live.pod("alive")
-    leaked = live.workload("Deployment", "leaked", owners=[dead], gpus=2)
+    leaked = live.workload("Deployment", "leaked", annotations=owner_mark(dead), gpus=2)
     job = live.job("leaked-job", owners=[dead], gpus=1)
     working = live.workload("Deployment", "working", owners=[alive], gpus=2)
     if live.lab.kubelets != "real":
@@ -94,8 +94,10 @@ def test_the_highest_live_child_goes_so_that_nothing_respawns(live):
 
     result = live.sweep()
 
-    assert result.outcomes == {"leaked": ("owner_finished", "done"), "leaked-job": ("owner_finished", "done")}
-    assert result["summary"]["accelerators_freed"] == {GPU: 3}
+    assert result.outcomes == {"leaked": ("owner_finished", "done"), "leaked-job": ("outlived_owner", "reported")}
+    assert result["summary"]["accelerators_freed"] == {GPU: 2}
+    assert live.untouched(job)
+    assert live.sweep(reap=["outlived_owner"]).outcomes == {"leaked-job": ("outlived_owner", "done")}
     assert live.gone(leaked, job)
     assert live.untouched(working, dead)
     assert sorted(pod["metadata"]["name"].split("-")[0] for pod in live.pods()) == ["alive", "dead", "working"]
@@ -136,6 +138,7 @@ def test_pods_of_absent_or_replaced_owners_go(scene):
     )
     scene.api.delete(deleted)
     scene.api.delete(replaced)
+    next_second()
     spared.append(scene.pod("replaced"))
 
     result = scene.sweep(cluster_name="prod")

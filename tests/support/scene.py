@@ -1,5 +1,6 @@
 """One namespace of a lab, in which a test plants objects and runs modules."""
 
+import time
 from datetime import UTC, datetime, timedelta
 
 from lab import objects
@@ -12,6 +13,11 @@ NO_SUCH_UID = "00000000-0000-4000-8000-000000000000"
 
 def in_seconds(seconds):
     return (datetime.now(UTC) + timedelta(seconds=seconds)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def next_second():
+    """Kubernetes keeps whole seconds, so what is made after this is younger than all that was made before."""
+    time.sleep(1.01 - time.time() % 1)
 
 
 def owner_mark(pod, cluster="."):
