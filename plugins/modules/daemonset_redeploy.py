@@ -50,7 +50,9 @@ options:
     description: Its namespace, where the definition has none.
     type: str
   grace_period:
-    description: The least time that each old pod gets between SIGTERM and SIGKILL. A pod that asks for more keeps it.
+    description:
+      - The least time that each old pod gets between SIGTERM and SIGKILL. A pod that asks for more keeps it.
+      - Either must be shorter than O(timeout).
     type: raw
     default: 30
   auxiliary_pods:
@@ -75,7 +77,9 @@ options:
     type: bool
     default: true
   max_unready:
-    description: How many nodes may stay unready, or silent, as a number or as a percentage such as V(5%).
+    description:
+      - How many nodes may be lost, or stay unready or silent, as a number or as a percentage such as V(5%).
+      - Pods on lost nodes are deleted and not awaited. With more lost nodes than this, nothing is changed.
     type: raw
     default: 0
   node_conditions:
@@ -124,6 +128,7 @@ daemonset:
   description:
     - Its C(namespace), C(name) and C(uid), and on how many nodes it is C(desired) and C(ready).
     - The C(action), which is V(none), V(create), V(redeploy), V(validate) or V(remove), and the C(reason) for it.
+    - In C(lost_nodes), the names of the lost nodes that have an old or auxiliary pod, or that should get a new one.
   type: dict
   returned: once the credentials are loaded
 nodes:

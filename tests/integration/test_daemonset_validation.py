@@ -1,6 +1,5 @@
 """state: validated, and the example validator. The tests write the conditions that a validator's pods would."""
 
-import json
 import signal
 import subprocess
 import sys
@@ -11,19 +10,11 @@ from lab import objects
 from lab.kubeconfig import write_kubeconfig
 from lab.proxy import FaultProxy
 from lab.wait import until
-from support.daemonsets import daemonset, deploy
+from support.daemonsets import daemonset, deploy, report
 from support.running import ROOT, result_of, start_module
-from support.scene import KEEP, Scene, in_seconds
+from support.scene import KEEP, Scene
 
 EXAMPLE = ROOT / "examples/validator"
-
-
-def report(scene, node, heartbeat=0, **statuses):
-    said = [
-        {"type": name, "status": status, "message": "Xid 79", "lastHeartbeatTime": in_seconds(heartbeat)}
-        for name, status in statuses.items()
-    ]
-    scene.lab.kubectl("patch", "node", node, "--subresource=status", "-p", json.dumps({"status": {"conditions": said}}))
 
 
 def status_of(scene, node, name):

@@ -1,6 +1,9 @@
 """DaemonSets for tests."""
 
+import json
+
 from lab import objects
+from support.scene import in_seconds
 
 # Each pod logs its life to a file that outlasts it. Its SIGTERM handler takes $CLEANUP seconds.
 LOGGING = (
@@ -36,3 +39,12 @@ def deploy(scene, definition=None, **options):
 
 def uid(scene, obj):
     return scene.api.get(obj)["metadata"]["uid"]
+
+
+def report(scene, node, heartbeat=0, **statuses):
+    """Write the conditions that a validator's pod would."""
+    said = [
+        {"type": name, "status": status, "message": "Xid 79", "lastHeartbeatTime": in_seconds(heartbeat)}
+        for name, status in statuses.items()
+    ]
+    scene.lab.kubectl("patch", "node", node, "--subresource=status", "-p", json.dumps({"status": {"conditions": said}}))

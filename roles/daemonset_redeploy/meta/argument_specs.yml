@@ -70,8 +70,8 @@ argument_specs:
           all of them.
       daemonset_redeploy_max_unready:
         type: raw
-        description: How many nodes may stay unready, or silent, as a number or as a percentage such as
-          V(5%).
+        description: How many nodes may be lost, or stay unready or silent, as a number or as a percentage
+          such as V(5%).
       daemonset_redeploy_name:
         type: raw
         description: The name of a live DaemonSet to use as its own definition, or of one among several

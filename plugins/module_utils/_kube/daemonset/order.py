@@ -71,8 +71,12 @@ class Order:
     def namespaces(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([self.key.namespace, *(each.namespace or "" for each in self.auxiliary)]))
 
+    def grace_period_of(self, daemonset: Json) -> int:
+        """What each of its pods gets when it is removed."""
+        return max(self.grace_period, int(daemonset["spec"]["template"]["spec"]["terminationGracePeriodSeconds"]))
+
     def tolerated(self, nodes: int) -> int:
-        """How many of `nodes` may stay unready or silent."""
+        """How many of `nodes` may be lost, or stay unready or silent."""
         return nodes * int(self.max_unready[:-1]) // 100 if self.max_unready.endswith("%") else int(self.max_unready)
 
 

@@ -1,4 +1,4 @@
-"""The pods that must be gone before a DaemonSet is created anew."""
+"""What must be gone before a DaemonSet is created anew."""
 
 from __future__ import annotations
 
@@ -20,9 +20,41 @@ class PodRules:
         self._old_uid = old_uid
         self.old = Rule(self.old_generation, needs=self._needs)
         self.auxiliary = Rule(self.auxiliary_pod, needs=self._needs)
+        self.daemonset = Rule(self.old_daemonset, needs=self._needs)
+        # The UIDs of deleted pods that are no longer awaited, because their nodes are lost.
+        self.stranded: set[str] = set()
 
     def old_generation(self, cluster: Snapshot) -> Iterator[Finding]:
         """A pod of the DaemonSet that is being replaced, or of an earlier one with its name."""
+        for pod in self._old_pods(cluster):
+            if pod.uid not in self.stranded:
+                grace = max(self._order.grace_period, pod.grace_period)
+                yield self._removal(cluster, pod, f"it belongs to the old {self._order.key}", grace)
+
+    def old_daemonset(self, cluster: Snapshot) -> Iterator[Finding]:
+        """The DaemonSet itself, so that the guards judge all that would go with it. It is never acted on."""
+        current = cluster.store.get(self._order.key)
+        if isinstance(current, Resource) and current.uid == self._old_uid:
+            yield Finding.leak(
+                **cluster.stopping(current),
+                evidence="it is to be removed",
+                since=cluster.now,
+                owner=self._order.key,
+                requested=True,
+                at_once=True,
+            )
+
+    def auxiliary_pod(self, cluster: Snapshot) -> Iterator[Finding]:
+        """A helper pod that is left when the DaemonSet is gone, and that nothing else still owns."""
+        current = cluster.store.get(self._order.key)
+        if current is not Gap.ABSENT and not (isinstance(current, Resource) and current.uid == self._old_uid):
+            return
+        going = {pod.uid for pod in self._old_pods(cluster)}
+        for pod in filter(self._is_selected, cluster.pods):
+            if pod.uid not in going and not _has_live_owner(cluster, pod, going):
+                yield self._removal(cluster, pod, f"it is an auxiliary pod of {self._order.key}", None)
+
+    def _old_pods(self, cluster: Snapshot) -> Iterator[Pod]:
         for pod in cluster.pods:
             is_old = any(
                 reference.uid == self._old_uid or cluster.lineage.resolve(reference) is Gap.ABSENT
@@ -30,18 +62,7 @@ class PodRules:
                 if reference.key == self._order.key and reference.controller
             )
             if is_old or self._was_orphaned(pod):
-                grace = max(self._order.grace_period, pod.grace_period)
-                yield self._removal(cluster, pod, f"it belongs to the old {self._order.key}", grace)
-
-    def auxiliary_pod(self, cluster: Snapshot) -> Iterator[Finding]:
-        """A helper pod that is left when the DaemonSet is gone, and that nothing else still owns."""
-        current = cluster.store.get(self._order.key)
-        if current is not Gap.ABSENT and not (isinstance(current, Resource) and current.uid == self._old_uid):
-            return
-        going = {finding.subject.id for finding in self.old_generation(cluster)}
-        for pod in filter(self._is_selected, cluster.pods):
-            if pod.uid not in going and not _has_live_owner(cluster, pod, going):
-                yield self._removal(cluster, pod, f"it is an auxiliary pod of {self._order.key}", None)
+                yield pod
 
     def _needs(self, cluster: Snapshot) -> Iterator[Need]:
         yield self._order.key

@@ -9,15 +9,16 @@ from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError
 from ..._core.executor import insist
 from ..discovery import DAEMONSETS, PODS, Endpoint
+from ..marks import REDEPLOY_FINALIZER
 from ..objects import deletion_of, fetch, finalizers, identity, is_terminating
-from ..resources import Key
+from ..resources import Key, Pod
 from ..transport import Json, Transport
 from ..writes import MERGE_PATCH, Request, attempt
 from .manifest import LAST_APPLIED
 
 # While this holds a deleted DaemonSet, its controller makes no pods and the garbage collector takes none, so that each
 # pod can be given its own grace period. It also tells the next run that a redeploy was cut short.
-HOLD = "noleak.cluster/redeploy"
+HOLD = REDEPLOY_FINALIZER
 
 _DRY_RUN = "?dryRun=All&fieldValidation=Strict"
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
@@ -83,6 +84,15 @@ class Server:
                 raise InputError(
                     f"The server refuses the pods of {self.key}, so nothing was changed: {refusal}."
                 ) from None
+
+    def refusal_to_delete(self, pod: Pod) -> str | None:
+        """Why the server would not delete `pod`, from a dry run."""
+        path, request = PODS.path(pod.key.namespace, pod.key.name), Request("DELETE", {"dryRun": ["All"]})
+        try:
+            insist(lambda: attempt(self.transport, path, request), self.deadline)
+        except ActionFailed as refusal:
+            return f"The server refuses to delete {pod}: {refusal}."
+        return None
 
     def begin_deletion(self, uid: str) -> None:
         def hold(current: Json) -> Request | None:

@@ -29,18 +29,18 @@ class Validation:
         """A node's clock may run ahead, so that its last report looks newer than this deployment."""
         self._before = self._read()
 
-    def collect(self, daemonset: Json, nodes: Iterable[str]) -> bool:
-        """Update the verdicts, and say whether every node has reported every condition."""
+    def collect(self, daemonset: Json, nodes: Iterable[str]) -> list[str]:
+        """Update the verdicts, and name the nodes that have not reported every condition."""
         self._deployed = parse_time(daemonset["metadata"]["creationTimestamp"]) or float("inf")
         reports = self._read()
         self.verdicts = {node: self._verdict(node, reports.get(node, {})) for node in sorted({*nodes, *self.verdicts})}
-        return not any(verdict["missing"] for verdict in self.verdicts.values())
+        return [node for node, verdict in self.verdicts.items() if verdict["missing"]]
 
     def mark_silent_unknown(self) -> None:
         for name in (node for node, verdict in self.verdicts.items() if verdict["missing"]):
             self._server.change(NODES.path(name=name), f"mark the conditions of {name} Unknown", self._marking)
 
-    def problem(self, explanation: str) -> str | None:
+    def problem(self, explanation: str, lost: set[str]) -> str | None:
         by_verdict = {
             kind: {node: v for node, v in self.verdicts.items() if v["verdict"] == kind}
             for kind in ("faulty", "silent")
@@ -49,8 +49,9 @@ class Validation:
         if faulty and "faulty" in self._order.fail_on:
             listed = some(f"{node} ({', '.join(verdict['faults'])})" for node, verdict in faulty.items())
             parts.append(f"{counted(len(faulty), 'node')} reported a fault: {listed}.")
-        if len(silent) > self._order.tolerated(len(self.verdicts)) and "silent" in self._order.fail_on:
-            parts.append(f"{counted(len(silent), 'node')} did not report in time: {some(silent)}. {explanation}")
+        unheard = sorted(silent.keys() | (lost - self.verdicts.keys()))
+        if len(unheard) > self._order.tolerated(len(self.verdicts.keys() | lost)) and "silent" in self._order.fail_on:
+            parts.append(f"{counted(len(unheard), 'node')} did not report in time: {some(unheard)}. {explanation}")
         return " ".join(parts).strip() or None
 
     def about_lost_nodes(self) -> list[str]:

@@ -1,0 +1,32 @@
+"""What a redeploy has done so far, and what it is waiting for."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._core.plan import Plan
+from ..._core.progress import announce
+from .order import Order
+
+
+class Halted(Exception):
+    """The plan already says why."""
+
+
+class Record:
+    def __init__(self, order: Order):
+        self.plan = Plan(warnings=list(order.warnings))
+        # The `daemonset` of the result.
+        self.about: dict[str, Any] = {"namespace": order.key.namespace, "name": order.key.name, "action": "none"}
+        # What a timeout or a cancel would have cut short.
+        self.waiting_for = ""
+
+    def wait_for(self, situation: str) -> None:
+        self.waiting_for = situation
+        announce(situation)
+
+    def add(self, stage: Plan) -> None:
+        """Add a stage's findings, and halt if it has failed."""
+        self.plan.include(stage)
+        if stage.has_failed:
+            raise Halted
