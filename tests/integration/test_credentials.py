@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import gzip
 import json
 import os
 import select
@@ -185,6 +186,26 @@ def test_secrets_that_an_error_quotes_are_masked_and_paths_are_not(sweep, still_
     result = sweep(kubeconfig=kubeconfig(still_lab, user))
     assert "refused in north" in result["msg"] and "hunter2-x" not in json.dumps(result)
     assert "/no/such.key cannot be read" in sweep(kubeconfig=still_lab.kubeconfig, client_key="/no/such.key")["msg"]
+
+
+def test_content_that_is_given_in_place_of_a_path_is_not_shown(scene):
+    lab = scene.lab
+    config = kubeconfig(lab, {"token": lab.token})
+    certificate, key = lab.client_certificate("ann", ["system:masters"])
+    packed, text = base64.b64encode(json.dumps(config).encode()).decode(), yaml.safe_dump(config)
+    wrong = [packed, base64.b64encode(gzip.compress(text.encode())).decode(), text, f"token: {lab.token}", lab.token]
+    wrong.append(f"https://ann:{lab.token[:12]}@files.example/config")
+    cases = [(value, {"kubeconfig": value}, {}) for value in wrong]
+    cases += [(packed, {}, {name: packed}) for name in ("KUBECONFIG", "K8S_AUTH_KUBECONFIG")]
+    for value in (encoded(key), key.read_text()):
+        cases.append((value, {"host": lab.server, "client_cert": certificate, "client_key": value}, {}))
+        cases.append((value, {"kubeconfig": kubeconfig(lab, {"client-key": value})}, {}))
+
+    for value, options, env in cases:
+        result = run_module("orphan_sweep", {"namespaces": [scene.namespace], **options}, {**lab.env(), **env})
+        assert "not the path of a file" in result["msg"] or "a path or a dictionary" in result["msg"]
+        shown = json.dumps(result)
+        assert max(value.split(), key=len) not in shown and lab.token[:12] not in shown
 
 
 def test_proxy_headers_and_a_kubeconfigs_proxy_url(connect, still_lab, tunnel):

@@ -1,5 +1,6 @@
 """The collection as users install it, on the oldest and the newest ansible-core."""
 
+import base64
 import shutil
 import subprocess
 
@@ -74,3 +75,36 @@ def test_it_installs_and_sweeps_away_from_the_checkout(scene, slurm, tmp_path, s
     assert (scene.gone(leak), scene.untouched(alive), slurm.has_address(1)) == (True, True, False)
     # Its template has to be in the package.
     assert (tmp_path / "reports/report.html").is_file()
+
+
+@pytest.mark.parametrize("ansible", ["oldest", "newest"])
+def test_secrets_are_masked_and_names_are_not(scene, tmp_path, ansible):
+    lab, pod = scene.lab, scene.pod("lab-leak", gpus=8, annotations=scene.gone_owner())
+    inline = yaml.safe_load(lab.kubeconfig.read_text())
+    packed = base64.b64encode(lab.kubeconfig.read_bytes()).decode()
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "/bin/sh"}
+    plugin["args"] = ["-c", 'echo "$CLOUD_SECRET $1 refused" >&2; exit 3', "sh", "--client-secret=flag-secret"]
+    plugin["env"] = [{"name": "CLOUD_SECRET", "value": "plugin-secret"}]
+    proxy = {"noleak_kubeconfig": str(lab.kubeconfig), "noleak_no_proxy": "127.0.0.1", "noleak_skip": ["owner_gone"]}
+    hosts = {
+        "inline": {"noleak_kubeconfig": inline},
+        "proxied": {**proxy, "noleak_proxy": "http://ann:proxy-secret@127.0.0.1:1"},
+        "invalid": {**proxy, "noleak_proxy": "http://ann:other-secret@127.0.0.1:1", "noleak_concurrency": "many"},
+        "packed": {"noleak_kubeconfig": packed},
+        "missing": {"noleak_kubeconfig": "/no/such/file"},
+        "undefined": {"noleak_kubeconfig": {**inline, "current-context": "{{ typo }}"}},
+        "plugin": {"noleak_kubeconfig": {**inline, "users": [{**inline["users"][0], "user": {"exec": plugin}}]}},
+    }
+    shared = {"noleak_namespaces": [scene.namespace], "noleak_min_age": 0, "noleak_report_dir": str(tmp_path)}
+    (tmp_path / "hosts.yml").write_text(yaml.safe_dump({"kubernetes_clusters": {"hosts": hosts, "vars": shared}}))
+    env = {**playbook_env(lab.env()), "ANSIBLE_INJECT_INVOCATION": "1"}
+
+    command = [controller(ansible) / "ansible-playbook", "cleanup.yml", "-i", tmp_path / "hosts.yml", "-vvvv"]
+    done = subprocess.run(command, cwd=ROOT, env=env, input="", capture_output=True, text=True, timeout=200)
+
+    output, report = done.stdout + done.stderr, (tmp_path / "report.json").read_text()
+    assert scene.gone(pod) and f"inline ({lab.server})" in output and f"{scene.namespace}/lab-leak" in output, output
+    assert "There is no kubeconfig at /no/such/file" in output and "'typo' is undefined" in output
+    assert "http://ann:" in output and "refused" in report
+    secrets = (lab.token, packed[-60:], "proxy-secret", "other-secret", "plugin-secret", "flag-secret")
+    assert [secret for secret in secrets if secret in output + report] == []

@@ -1,7 +1,11 @@
 """Bad options are refused before any connection."""
 
 import pytest
-from ansible_collections.noleak.cluster.plugins.module_utils._ansible.options import GUARDS
+import yaml
+from ansible_collections.noleak.cluster.plugins.module_utils._ansible.options import (
+    GUARDS,
+    refuse_names_that_are_not_text,
+)
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible.policy import parse_policy
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.rules.catalog import SWEEP_RULES
@@ -48,3 +52,11 @@ def test_bad_options_are_refused(options, complaint):
 
     with pytest.raises(InputError, match=complaint):
         parse()
+
+
+@pytest.mark.parametrize("option", ["namespaces", "exclude_namespaces", "fenced_nodes", "partitions"])
+@pytest.mark.parametrize("text", ["[a, 010]", "[1_000]", "[1.10]", "[no]", "[null]", "0x10", "[[a]]"])
+def test_a_name_that_yaml_did_not_read_as_text_is_refused(option, text):
+    refuse_names_that_are_not_text({option: ["010", "no"]})
+    with pytest.raises(InputError, match=f"^{option} has .* put each name in quotes"):
+        refuse_names_that_are_not_text({option: yaml.safe_load(text)})

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.errors import InputError
+from .._core.text import printable
 from .._core.times import parse_duration
 from .._kube.marks import GANG_LABEL, LEADER_PATTERN
 
@@ -115,6 +116,18 @@ WORKLOADS: Spec = {
         },
     },
 }
+
+
+def refuse_names_that_are_not_text(given: Mapping[str, Any]) -> None:
+    """YAML reads 010 as 8, 1_000 as 1000 and no as false. Ansible would turn each back into some other name."""
+    for option in ("namespaces", "exclude_namespaces", "fenced_nodes", "partitions", "impersonate_groups"):
+        value = given.get(option)
+        for name in value if isinstance(value, (list, tuple)) else () if value is None else (value,):
+            if not isinstance(name, str):
+                raise InputError(
+                    f"{option} has {printable(name, 100)}, which is not text, so YAML may have changed the name; "
+                    "put each name in quotes."
+                )
 
 
 def within(options: Mapping[str, Any], name: str, lowest: float, highest: float | None = None) -> Any:

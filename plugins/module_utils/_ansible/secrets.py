@@ -2,43 +2,99 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import unquote
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .._core.paths import are_plain_paths, is_plain_path
+
+try:
+    from ansible.module_utils.secrets import mask_secrets, register_secrets
+except ImportError:
+    # Before 2.22, Ansible removes the module's no_log_values from its whole result.
+    mask_secrets = register_secrets = None
+
 _HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
-_SECRET_WORDS = ("token", "key", "password", "secret")
-_URLS = ("host", "proxy", "url", "endpoint_url")
+_SECRET_IN_KUBECONFIG = re.compile("token|key|password|secret")
+# A variable of a DaemonSet's container. Other keys there, such as that of a toleration, are no secrets.
+_SECRET_ELSEWHERE = re.compile(r"^\$(?!use_|enable_).*(token|password|secret|(api|access|private)_key)$")
+_URLS = ("host", "proxy", "url", "endpoint_url", "server", "proxy-url")
 # These name a file, and an error about it has to say which.
 _PATHS = ("client_key", "key_file", "client-key", "tokenfile")
+# The parts of a result that can quote an error.
+_MESSAGES = ("problems", "error", "detail")
 
 
-def mask_only_secrets(module: AnsibleModule) -> None:
-    """Ansible would blank each string of `kubeconfig` wherever it occurs: its path, its server, even "default"."""
-    kubeconfig = module.params.get("kubeconfig")
-    if isinstance(kubeconfig, Mapping) or (isinstance(kubeconfig, str) and not set(kubeconfig) & set("\n{")):
-        module.no_log_values -= {text for _, text in _strings(kubeconfig)}
-        secrets = (text for key, text in _strings(module.params) if _is_secret(key))
-        module.no_log_values.update(filter(None, secrets))
-        if isinstance(kubeconfig, Mapping):
-            module.params["kubeconfig"] = _HIDDEN
-    for option, url in _strings(module.params):
-        if option in _URLS and "@" in url:
-            login = urlsplit("//" + url.rpartition("://")[2].replace("[", "").replace("]", "")).password
-            module.no_log_values.add(login or url)
+class MaskingModule(AnsibleModule):
+    """Ansible would blank each string of `kubeconfig` wherever it occurs: its path, its server, even "default".
+
+    Since 2.22 that cannot be taken back, so Ansible is not shown the kubeconfig, and is told its secrets instead.
+    """
+
+    def __init__(self, **arguments: Any):
+        super().__init__(**arguments)
+        self.options: dict[str, Any] = dict(self.params)
+        if (kubeconfig := self.given.get("kubeconfig")) is not None:
+            self.options["kubeconfig"] = kubeconfig
+            self.params["kubeconfig"] = kubeconfig if _is_path(kubeconfig) else _HIDDEN
+
+    def _load_params(self) -> None:
+        """The only step between reading the options and checking and logging them."""
+        super()._load_params()
+        # The options before Ansible has converted their types.
+        self.given: dict[str, Any] = dict(self.params)
+        secrets = {secret for secret in _secrets(self.given) if secret.strip()}
+        self.no_log_values.update(secrets)
+        if register_secrets:
+            register_secrets(secrets)
+        if "kubeconfig" in self.params:
+            self.params["kubeconfig"] = None
 
 
-def _is_secret(key: str) -> bool:
-    return key not in _PATHS and any(word in key for word in _SECRET_WORDS)
+def masked(value: Any, key: str = "") -> Any:
+    """Since 2.22 Ansible masks only what it prints itself, and our reports are written from the result."""
+    if not mask_secrets:
+        return value
+    if isinstance(value, dict):
+        return {inner_key: masked(inner, inner_key) for inner_key, inner in value.items()}
+    if isinstance(value, list):
+        return [masked(inner, key) for inner in value]
+    return mask_secrets(value) if key in _MESSAGES and isinstance(value, str) else value
 
 
-def _strings(value: object, key: str = "") -> Iterator[tuple[str, str]]:
+def _is_path(kubeconfig: object) -> bool:
+    return isinstance(kubeconfig, str) and are_plain_paths(kubeconfig)
+
+
+def _secrets(options: Mapping[str, Any]) -> Iterator[str]:
+    for option, value in options.items():
+        if option == "kubeconfig" and isinstance(value, str) and not _is_path(value):
+            yield value
+        for key, text in _strings(value, option):
+            if key in _PATHS:
+                yield from () if is_plain_path(text) else (text,)
+            elif key in _URLS and "@" in text:
+                password = text.rpartition("@")[0].split("://", 1)[-1].partition(":")[2]
+                yield from (password, unquote(password)) if password else (text,)
+            elif (_SECRET_IN_KUBECONFIG if option == "kubeconfig" else _SECRET_ELSEWHERE).search(key):
+                yield text
+
+
+def _strings(value: object, key: str) -> Iterator[tuple[str, str]]:
+    """Each string in `value`, with the name that it goes by: its key, its `$variable` or its `--flag`."""
     if isinstance(value, Mapping):
         for inner_key, inner in value.items():
-            # A credential plugin's variables are a list of names and values.
-            label = value.get("name") if (key, inner_key) == ("env", "value") else inner_key
+            label = f"${value.get('name')}" if (key, inner_key) == ("env", "value") else inner_key
             yield from _strings(inner, str(label).lower())
+    elif isinstance(value, list) and key == "args":
+        words = [str(word) for word in value]
+        for word, following in zip(words, [*words[1:], "-"]):
+            flag, equals, text = word.partition("=")
+            if flag.startswith("-") and flag.endswith(("token", "secret", "password")):
+                yield flag, text if equals else "" if following.startswith("-") else following
     elif isinstance(value, list):
         for inner in value:
             yield from _strings(inner, key)

@@ -7,30 +7,28 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from .._core.deadline import Deadline
 from .._core.lifeline import CONTROLLER_VARIABLE, watch_playbook
 from .._core.plan import Plan
 from .._core.result import build_result
 from .._core.text import counted
-from .options import time_limit, within
-from .secrets import mask_only_secrets
+from .options import refuse_names_that_are_not_text, time_limit, within
+from .secrets import MaskingModule, masked
 from .specs import SPECS
 
 _MOST_WARNINGS = 10
 
 
 class Task:
-    def __init__(self, module: AnsibleModule):
+    def __init__(self, module: MaskingModule):
         self.module = module
-        self.options: dict[str, Any] = dict(module.params)
+        self.options: dict[str, Any] = module.options
         self.check_mode: bool = module.check_mode
         # Keys that the module adds to the common result.
         self.extra: dict[str, Any] = {}
-        mask_only_secrets(module)
 
     def start(self) -> None:
+        refuse_names_that_are_not_text(self.module.given)
         within(self.options, "max_findings", 0)
         playbook_is_gone = watch_playbook(os.environ.get(CONTROLLER_VARIABLE))
         self.deadline = Deadline(time_limit(self.options, "timeout"), playbook_is_gone)
@@ -38,7 +36,7 @@ class Task:
 
 
 def run(name: str, work: Callable[[Task], Plan]) -> None:
-    module = AnsibleModule(argument_spec=SPECS[name], supports_check_mode=True)
+    module = MaskingModule(argument_spec=SPECS[name], supports_check_mode=True)
     # Parsed JSON has no cycles, and scanning for them takes a third of the time on a large cluster.
     gc.set_threshold(200_000, 50, 50)
     task = Task(module)
@@ -52,7 +50,7 @@ def run(name: str, work: Callable[[Task], Plan]) -> None:
     for warning in list(dict.fromkeys(plan.warnings))[:_MOST_WARNINGS]:
         module.warn(warning)
     result = {
-        **build_result(plan, check_mode=task.check_mode, max_findings=task.options["max_findings"] or 0),
+        **masked(build_result(plan, check_mode=task.check_mode, max_findings=task.options["max_findings"] or 0)),
         **task.extra,
     }
     first, *others = result["problems"] or [None]

@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 from .._core.deadline import Deadline
 from .._core.errors import InputError, NoleakError
 from .._core.packages import require
+from .._core.paths import is_plain_path
 from .._core.times import parse_time
 from .exec_plugin import run_exec_plugin
 from .kubeconfig import Context, load_context
@@ -99,8 +100,12 @@ class Credentials:
         cluster = self._context.cluster
         for entry in (cluster, user):
             for key in entry.keys() & {"certificate-authority", "client-certificate", "client-key", "tokenFile"}:
-                if f"{key}-data" not in entry and not os.access(entry[key], os.R_OK):
-                    raise InputError(f"The {key} file {entry[key]} cannot be read; check the path and its mode.")
+                path = str(entry[key])
+                if f"{key}-data" in entry or os.access(path, os.R_OK):
+                    continue
+                if not is_plain_path(path):
+                    raise InputError(f"The {key} is not the path of a file; save it in one, and give that file's path.")
+                raise InputError(f"The {key} file {path} cannot be read; check the path and its mode.")
         configuration = require("kubernetes.client").Configuration()
         require("kubernetes.config.kube_config").KubeConfigLoader(
             {
@@ -208,7 +213,8 @@ def _override(context: Context, options: Mapping[str, Any]) -> None:
     ):
         if options.get(option):
             entry.pop(f"{key}-data", None)
-            entry[key] = os.path.abspath(os.path.expanduser(options[option]))
+            path = os.path.expanduser(options[option])
+            entry[key] = os.path.abspath(path) if is_plain_path(path) else path
     login = {}
     if options.get("api_key"):
         login = {"token": options["api_key"].strip()}

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._core.errors import InputError
 from .._core.packages import require
+from .._core.paths import are_plain_paths, is_plain_path
 from .._core.text import choices_hint, quoted
 
 _SECTIONS = {"contexts": "context", "clusters": "cluster", "users": "user"}
@@ -81,6 +82,12 @@ def _sources(kubeconfig: object) -> list[_Source]:
     listed = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
     paths = [os.path.abspath(os.path.expanduser(path)) for path in listed.split(os.pathsep) if path]
     existing = [path for path in paths if os.path.exists(path)]
+    if not existing and not are_plain_paths(listed):
+        raise InputError(
+            f"{'kubeconfig (or K8S_AUTH_KUBECONFIG)' if kubeconfig else 'KUBECONFIG'} is not the path of a file. Its "
+            "value is not shown, because it may hold credentials. Give a path, or give the kubeconfig option a "
+            "dictionary; the filters b64decode and from_yaml make one from base64."
+        )
     if not existing:
         raise InputError(
             f"There is no kubeconfig at {' or '.join(paths) or quoted(listed)}; set KUBECONFIG or the kubeconfig "
@@ -112,7 +119,10 @@ def _with_absolute_paths(entry: dict[str, Any], source: _Source) -> dict[str, An
     folder = os.path.dirname(source.path) if source.path else os.getcwd()
     resolved = {key: copy.deepcopy(value) for key, value in entry.items() if value not in (None, "")}
     for key in resolved.keys() & _PATH_KEYS:
-        resolved[key] = os.path.join(folder, str(resolved[key]))
+        path = os.path.join(folder, str(resolved[key]))
+        # Joined to the folder, a key that was given in place of its path would pass for one.
+        if os.path.exists(path) or is_plain_path(str(resolved[key])):
+            resolved[key] = path
     plugin = resolved.get("exec")
     if isinstance(plugin, dict) and os.sep in str(plugin.get("command")):
         plugin["command"] = os.path.join(folder, plugin["command"])
