@@ -52,11 +52,12 @@ class ActionModule(ActionBase):
         return {**published, "error": refusal or published["error"]}, is_first
 
     def _publish(self, folder: ReportFolder | None, variables: Mapping[str, Any]) -> dict[str, Any]:
-        report = publish.build(_journal.entries(), variables)
+        entries = _journal.of_latest_run(_journal.entries())
+        report = publish.build(entries, variables)
         stats = document.stats(report)
         if folder:
             try:
-                publish.write(report, folder, variables.get("groups", {}).get("all", ()))
+                publish.write(report, folder, variables.get("groups", {}).get("all", ()), entries)
             except InputError as error:
                 return {"stats": {**stats, "succeeded": False}, "error": str(error)}
             self._display.display(f"Report: {printable(folder.path / PAGE, 1000)}")
@@ -64,7 +65,7 @@ class ActionModule(ActionBase):
 
 
 def _problems(host: str, fail_on: str) -> list[str]:
-    own = [entry for entry in _journal.briefs() if entry["host"] == host]
+    own = [entry for entry in _journal.of_latest_run(_journal.briefs()) if entry["host"] == host]
     # A sweep's own message says more than that of the look-up before it.
     own.sort(key=lambda entry: entry["module"] == "owner_info")
     problems = list(dict.fromkeys(entry["problems"][0] for entry in own if entry["problems"]))

@@ -11,7 +11,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,18 @@ def _folder() -> Path:
     return folder
 
 
-def record(host: str, module: str, result: Mapping[str, Any], *, check_mode: bool, for_owner: bool = False) -> None:
+def record(
+    host: str,
+    module: str,
+    result: Mapping[str, Any],
+    *,
+    check_mode: bool,
+    for_owner: bool = False,
+    playbook: str | None = None,
+) -> None:
     entry = {
+        "id": f"{time.time_ns()}-{os.getpid()}-{module}",
+        "playbook": playbook,
         "host": host,
         "module": module,
         "check_mode": check_mode,
@@ -36,10 +46,10 @@ def record(host: str, module: str, result: Mapping[str, Any], *, check_mode: boo
         **{k: result[k] for k in (*_KEPT, *_KEPT_OF_OWNER_INFO) if k in result},
     }
     # Another host's worker may be reading.
-    draft = _folder() / f"{time.time_ns()}-{os.getpid()}-{module}.draft"
+    draft = _folder() / f"{entry['id']}.draft"
     draft.write_text(json.dumps(entry))
     # Every host reads these in the end, and has no use for the findings of all the others.
-    brief = {key: entry[key] for key in ("host", "module", "summary", "problems")}
+    brief = {key: entry[key] for key in ("playbook", "host", "module", "summary", "problems")}
     draft.with_suffix(".brief").write_text(json.dumps(brief))
     draft.rename(draft.with_suffix(".json"))
 
@@ -49,8 +59,30 @@ def entries(module: str = "*") -> list[dict[str, Any]]:
 
 
 def briefs() -> list[dict[str, Any]]:
-    """The host, module, summary and problems of each entry."""
+    """The playbook, host, module, summary and problems of each entry."""
     return [json.loads(path.with_suffix(".brief").read_text()) for path in sorted(_folder().glob("*.json"))]
+
+
+def of_latest_run(recorded: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """In `ansible-playbook cleanup.yml audit.yml`, the audit must not report the clean-up as its own."""
+    ours = [(index, entry["playbook"]) for index, entry in enumerate(recorded) if entry["playbook"]]
+    last_of_another = max((index for index, playbook in ours if playbook != ours[-1][1]), default=-1)
+    return recorded[last_of_another + 1 :]
+
+
+def counted_in(report_folder: Path) -> set[str]:
+    """The ids of the entries that the counters in that folder already include."""
+    path = _counted_path(report_folder)
+    return set(path.read_text().split()) if path.exists() else set()
+
+
+def note_counted(report_folder: Path, ids: Iterable[str]) -> None:
+    with _counted_path(report_folder).open("a") as file:
+        file.writelines(f"{each}\n" for each in ids)
+
+
+def _counted_path(report_folder: Path) -> Path:
+    return _folder() / f"{hashlib.sha256(os.fsencode(report_folder.resolve())).hexdigest()}.counted"
 
 
 def once(purpose: str, work: Callable[[], dict[str, Any]]) -> tuple[dict[str, Any], bool]:

@@ -38,7 +38,15 @@ class _Series(NamedTuple):
     other_labels: str
 
 
-def render(report: Mapping[str, Any], previous: str, *, now: float, inventory: Collection[str]) -> str:
+def render(
+    report: Mapping[str, Any],
+    previous: str,
+    *,
+    now: float,
+    inventory: Collection[str],
+    newly_freed: Mapping[str, Mapping[str, int]] | None = None,
+) -> str:
+    """`newly_freed` says by host what the counter grows by, where that is not all that the report has."""
     matches = filter(None, map(_LINE.fullmatch, previous.split("\n")))
     before = {_Series(*match.groups()[:5]): int(match[6]) for match in matches if match[1] in _HELP}
     mode = report["run"], str(report["check_mode"]).lower()
@@ -61,7 +69,8 @@ def render(report: Mapping[str, Any], previous: str, *, now: float, inventory: C
         success = _Series(_SUCCESS_TIME, *own, "")
         samples[success] = int(now) if host["succeeded"] else samples.get(success, 0)
         counted = {series.other_labels for series in samples if series[:4] == (_FREED, *own)}
-        for labels, value in _by_resource(host["summary"]["accelerators_freed"], counted).items():
+        freed = host["summary"]["accelerators_freed"] if newly_freed is None else newly_freed.get(host["host"], {})
+        for labels, value in _by_resource(freed, counted).items():
             samples[_Series(_FREED, *own, labels)] = samples.get(_Series(_FREED, *own, labels), 0) + value
     return "".join(_lines(samples))
 
