@@ -11,8 +11,7 @@
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     ansible_pipelining: true
     __noleak_fails_later: true
-    # Never left out, which would mean a whole sweep.
-    orphan_sweep_owner: "{{ noleak_owner | default('') }}"
+    __noleak_finalizes: true
   roles:
     - noleak.cluster.orphan_sweep
 
@@ -22,7 +21,7 @@
   vars:
     __noleak_fails_later: true
     orphan_sweep_target: slurm
-    orphan_sweep_owner: "{{ noleak_owner | default('') }}"
+    __noleak_finalizes: true
   roles:
     - noleak.cluster.orphan_sweep
 

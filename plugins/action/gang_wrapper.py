@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils._ansible.options import KUBERNETES, TASK
+from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
-from ..plugin_utils._action import ENTRY, NoleakAction
+from ..plugin_utils._action import NoleakAction
 from ..plugin_utils._variables import option_variables
 
 _ROLE = "gang_teardown"
@@ -20,14 +21,15 @@ class ActionModule(NoleakAction):
     def prepare(self, options: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
         return {"script": _SCRIPT.read_text(encoding="utf-8"), **options}
 
-    def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
-        """The role must install on the cluster where it tears down, so the same variables choose both."""
-        if _NAMESPACES not in variables:
+    def _given_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        """The role installs on the cluster where it tears down, so the same variables choose both."""
+        names = {o: name for o, name in option_variables(_ROLE, variables).items() if o in KUBERNETES or o in TASK}
+        names.update({o: f"{self.module}_{o}" for o in SPECS[self.module] if f"{self.module}_{o}" in variables})
+        if _NAMESPACES in variables:
+            names["namespaces"] = _NAMESPACES
+        if "namespaces" not in names:
             raise InputError(f"{_NAMESPACES} is not set; list the namespaces in which to install the wrapper.")
-        sources = {o: name for o, name in option_variables(_ROLE, variables).items() if o in KUBERNETES or o in TASK}
-        own = {f"{self.module}_{o}": variables[name] for o, name in {**sources, "namespaces": _NAMESPACES}.items()}
-        others = {name: value for name, value in variables.items() if not name.startswith((f"{self.module}_", ENTRY))}
-        return super()._role_options({**others, **own})
+        return self._evaluate(names, variables)
 
     def _present(self, result: dict[str, Any], host: str) -> None:
         if "summary" not in result:

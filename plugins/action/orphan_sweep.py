@@ -3,12 +3,31 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..plugin_utils import _journal
+from ..module_utils._core.errors import InputError
+from ..plugin_utils import _gang_search, _journal
 from ..plugin_utils._action import NoleakAction
 
 
 class ActionModule(NoleakAction):
     module = "orphan_sweep"
+
+    def _given_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        options = super()._given_options(variables)
+        if self._playbook == "finalize":
+            return {**options, "owner": self._owner(options, variables)}
+        if self._playbook:
+            # Within the sweep, the pods are read once and one cap covers all.
+            options["gangs"] = _gang_search.is_wanted(options) and not _gang_search.own_variables(variables)
+        return options
+
+    def _owner(self, options: Mapping[str, Any], variables: Mapping[str, Any]) -> Any:
+        """Never left out, which would mean a whole sweep."""
+        if "noleak_owner" not in variables:
+            return options.get("owner", "")
+        owner = self._evaluate({"owner": "noleak_owner"}, variables)["owner"]
+        if options.get("owner", owner) != owner:
+            raise InputError("noleak_owner and orphan_sweep_owner name different owners; set only one.")
+        return owner
 
     def _role_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         options = super()._role_options(variables)

@@ -7,6 +7,7 @@ from ..module_utils._core.plan import Plan
 from ..module_utils._core.result import build_result
 from ..plugin_utils import _journal
 from ..plugin_utils._action import NoleakAction
+from ..plugin_utils._playbook import refuse_redirected_owner_info
 
 
 class ActionModule(NoleakAction):
@@ -19,6 +20,7 @@ class ActionModule(NoleakAction):
         # Known first, so that a cluster with bad variables still counts as one that could not be asked.
         is_cluster = variables.get("orphan_sweep_target") != "slurm"
         self._cluster = variables["inventory_hostname"] if is_cluster else None
+        refuse_redirected_owner_info(variables)
         options = super()._role_options(variables)
         if not is_cluster:
             return options

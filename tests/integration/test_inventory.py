@@ -1,10 +1,11 @@
-"""examples/inventory.yml."""
+"""examples/inventory.yml, and inventories that do not say what was meant."""
 
 import json
 import os
 import subprocess
 import threading
 
+import pytest
 import yaml
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible.specs import SPECS
 
@@ -44,3 +45,26 @@ def test_two_of_its_clusters_are_swept_at_the_same_time(still_lab, tmp_path):
         done = run_playbook("cleanup.yml", "-i", tmp_path / "hosts.yml", env=still_lab.env())
 
     assert (done.returncode, scene.gone(*leaks)) == (0, True), done.stdout
+
+
+@pytest.mark.parametrize("group", ["Slurm_Head_Nodes", "slurm_controllers", "k8s"])
+def test_a_misnamed_group_sweeps_nothing(still_lab, proxy, tmp_path, group):
+    (tmp_path / "hosts").write_text(f"[{group}]\nhead ansible_connection=local\n")
+    env = {**still_lab.env(), "KUBECONFIG": str(proxy.kubeconfig)}
+
+    done = run_playbook("cleanup.yml", "-i", tmp_path / "hosts", env=env)
+
+    assert done.returncode and f"group {group} means nothing" in done.stdout and not proxy.requests, done.stdout
+
+
+def test_an_empty_file_sweeps_the_current_context_with_a_warning(scene, tmp_path):
+    leak = scene.pod("leak", annotations=scene.gone_owner())
+    (tmp_path / "hosts.yml").touch()
+    variables = {"noleak_namespaces": [scene.namespace], "noleak_min_age": 0}
+    env = {**scene.lab.env(), "NOLEAK_SKIP": "owner_gone"}
+
+    done = run_playbook("cleanup.yml", "-i", tmp_path / "hosts.yml", env=env, variables=variables)
+
+    assert done.returncode == 0 and scene.gone(leak), done.stdout
+    assert done.stdout.count("[WARNING]: The inventory") == 1 and "is empty" in " ".join(done.stdout.split())
+    assert "[WARNING]: The environment variable NOLEAK_SKIP sets nothing" in done.stdout

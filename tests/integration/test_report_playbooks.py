@@ -4,7 +4,7 @@ import json
 import re
 
 from support.running import ROOT, run_playbook
-from support.scene import EXPIRES, in_seconds
+from support.scene import EXPIRES, Scene, in_seconds
 
 
 def leak(scene, name="leak"):
@@ -79,3 +79,37 @@ def test_a_bad_folder_stops_the_run_before_any_change(scene, tmp_path):
     done = play(scene, "cleanup.yml", file, fail_on="never")
     assert done.returncode == 2 and scene.untouched(pod), done.stdout
     assert f'"msg": "The reports cannot be written to report_dir {file}: it is not a folder."' in done.stdout
+
+
+def freed_in(folder):
+    found = re.findall(
+        r'^noleak_accelerators_freed_total.*run="(\w+)".* (\d+)$', (folder / "noleak.prom").read_text(), re.MULTILINE
+    )
+    return [(run, int(count)) for run, count in found]
+
+
+def test_playbooks_in_one_command_count_each_device_once_and_report_as_what_they_are(scene, tmp_path):
+    leak(scene)
+    done = play(scene, "cleanup.yml", tmp_path, "cleanup.yml", "playbooks/audit.yml")
+    report = report_in(tmp_path)
+    assert done.returncode == 0 and freed_in(tmp_path) == [("cleanup", 8)], done.stdout
+    assert (report["check_mode"], report["summary"]["done"]) == (True, 0)
+
+
+def test_each_report_of_a_playbook_adds_only_what_its_folder_has_not_counted(scene, tmp_path):
+    other, first, second = Scene(scene.lab), tmp_path / "first", tmp_path / "second"
+    leak(scene), leak(other)
+    (tmp_path / "link").symlink_to(first)
+
+    def sweep(where):
+        role = {"name": "noleak.cluster.orphan_sweep"}
+        return {"ansible.builtin.include_role": role, "vars": {"orphan_sweep_namespaces": [where.namespace]}}
+
+    reports = [
+        {"noleak.cluster.fleet_report": {"report_dir": str(path)}} for path in (first, tmp_path / "link", second)
+    ]
+    tasks = [sweep(scene), reports[0], sweep(other), *reports]
+    (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
+    done = play(scene, tmp_path / "play.yml", first)
+    assert done.returncode == 0 and freed_in(first) == freed_in(second) == [("cleanup", 16)], done.stdout
+    assert report_in(first)["summary"]["done"] == 2

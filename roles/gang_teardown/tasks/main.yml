@@ -16,4 +16,4 @@
 - name: Install the wrapper
   ansible.builtin.include_tasks: wrapper.yml
   # "is defined" would also skip a variable that is set but refers to an undefined one.
-  when: query('ansible.builtin.varnames', '^gang_teardown_wrapper_namespaces$') | length > 0
+  when: query('ansible.builtin.varnames', '^gang_(teardown_)?wrapper_namespaces$') | length > 0
