@@ -125,11 +125,11 @@ class KubeFleet:
 
     def _workload_of_a_dead_pod(self):
         dead = self.scene.pod("dead-launcher")
-        self.leak(
-            self.scene.pod(
-                "replica", gpus=1, owners=[self.leak(self.scene.workload("ReplicaSet", "replicas", owners=[dead]))]
-            )
-        )
+        for name, mark, tie in (
+            ("marked", self.leak, {"annotations": owner_mark(dead)}),
+            ("installed", self._suspect("outlived_owner"), {"owners": [dead]}),
+        ):
+            mark(self.scene.pod(f"{name}-x", gpus=1, owners=[mark(self.scene.workload("ReplicaSet", name, **tie))]))
         self.live(self.scene.finish(dead, "Failed"))
 
     def _marks(self):
@@ -215,6 +215,10 @@ class KubeFleet:
             )
         )
 
+    def _unfinished_redeploy(self):
+        held = {"metadata": {"finalizers": ["noleak.cluster/redeploy"]}}
+        self.live(self._deleted(self.api.patch(self.scene.workload("DaemonSet", "held"), held)))
+
     def _quota(self):
         gone, in_use = self.scene.gone_owner(), ["kueue.x-k8s.io/resource-in-use"]
         self.leak(create(self.scene, "VolcanoGroup", "podless", annotations=gone))
@@ -264,6 +268,7 @@ class KubeFleet:
         _finalizers,
         _lost_nodes,
         _suspects,
+        _unfinished_redeploy,
         _quota,
         _placeholders,
         _claims,

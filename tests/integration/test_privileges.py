@@ -70,6 +70,7 @@ def test_the_roles_read_the_kinds_that_the_sweep_knows_and_no_others():
     kinds = [tuple(reversed(kind["kind"].partition(".")[::2])) for kind in BUILT_IN_KINDS]
     kinds += [*POD_GROUPS, KUEUE_WORKLOAD, CLAIM, ("", "Pod"), ("", "Node"), ("", "Namespace")]
     reads = {(group, f"{kind.lower()}s", verb) for group, kind in kinds for verb in ("get", "list")}
+    reads.add(("", "persistentvolumeclaims", "list"))
 
     assert rights(MANIFESTS[AUDIT]) == reads
     assert {right for right in rights(MANIFESTS[CLEANUP]) if right[2] not in VERBS.values()} == reads

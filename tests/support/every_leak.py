@@ -70,7 +70,8 @@ def _expired_workloads(scene):
 
 def _leaderless_gang(scene, proxy):
     labels = {"scheduling.x-k8s.io/gang-id": GANG_ID}
-    members = [create(scene, kind, f"member-{kind.lower()}", labels=labels) for kind in SUSPENDABLE]
+    specs = {"RayJob": {"shutdownAfterJobFinishes": True}}
+    members = [create(scene, kind, f"member-{kind.lower()}", specs.get(kind), labels=labels) for kind in SUSPENDABLE]
     for member in (*members, scene.job("member-job", labels=labels)):
         name = member["metadata"]["name"]
         pod = scene.pod(f"of-{name}", gpus=1, owners=[member])

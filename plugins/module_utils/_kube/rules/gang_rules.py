@@ -112,12 +112,12 @@ def _choose_suspension(cluster: Snapshot, job: Resource, facts: dict[str, Any]) 
         for each in cluster.lineage.descendants(job)
         if each.key[:2] == KUEUE_WORKLOAD and not each.facts["finished"]
     ]
-    if not job.facts["can_suspend"]:
-        facts.update(action=None, detail="suspending it would not free its devices; delete it if it is not wanted")
-    elif len(workloads) > 1:
+    if len(workloads) > 1:
         facts.update(action=None, detail="Kueue has several Workloads for it; set spec.active to false on each")
     elif workloads:
         facts["action"] = Deactivate(workloads[0], facts["action"].pods, job=job)
+    elif not job.facts["can_suspend"]:
+        facts.update(action=None, detail="suspending it would not free its devices; delete it if it is not wanted")
 
 
 def needs_for_reaping(cluster: Snapshot) -> list[Need]:
