@@ -26,7 +26,9 @@ options:
     choices: [present, absent]
     default: present
   owner:
-    description: The owner reference, such as V(jenkins:team/train/42).
+    description:
+      - The owner reference, such as V(jenkins:team/train/42).
+      - With several Jenkins controllers, add the build's own, as in V(jenkins:team/train/42@https://ci.example).
     type: str
     required: true
   attempt:
@@ -38,7 +40,9 @@ options:
     description: A job of this user that was submitted without RV(comment).
     type: int
   workspaces:
-    description: Absolute paths of folders that belong to this attempt alone.
+    description:
+      - Absolute paths of folders that belong to this attempt alone.
+      - One that ends in a slash or has two in a row, as after an empty variable, is reported and never removed.
     type: list
     elements: str
     default: []
@@ -95,7 +99,8 @@ def record(task: Task) -> Plan:
     task.extra.update(comment=dispatch.comment, path=dispatch.path)
     if task.options["state"] == "absent":
         return Plan(other_changes=dispatch.remove(check_mode=task.check_mode))
-    return Plan(other_changes=dispatch.add(lambda: read_jobs(connect(task)), check_mode=task.check_mode))
+    changes = dispatch.add(lambda: read_jobs(connect(task)), check_mode=task.check_mode)
+    return Plan(other_changes=changes, warnings=dispatch.warnings)
 
 
 def main() -> None:

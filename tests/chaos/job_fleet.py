@@ -98,7 +98,9 @@ class JobFleet:
             agent = self.jenkins.agent(f"slurm-{number}")
             self._dispatch(f"build-{number}", side, self.jenkins.build("team/train", number), jenkins_agent=agent)
             side[f"agent {agent}"] = lambda agent=agent: agent not in self.jenkins.agents
-        self.jenkins.build("team/train", 1, "ABORTED")
+        self._dispatch("build-elsewhere", self.truth.live, "jenkins:team/train/1@https://staging.example")
+        began = self.jenkins.jobs["team/train"][1]["timestamp"]
+        self.jenkins.build("team/train", 1, "ABORTED", timestamp=began, duration=int(time.time() * 1000) - began)
 
     def _heartbeats(self):
         for name, side, offset in (("silent", self.truth.leaks, -3600), ("beating", self.truth.live, 3600)):

@@ -2,6 +2,9 @@
 
 import json
 import os
+import re
+import shlex
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +14,7 @@ import pytest
 from lab.wait import until
 from support.dispatching import DEAD, LIVE, by_id
 from support.running import run_playbook
+from support.spank import plugin_options
 
 RELEASED, HELD = ("dispatch_left", "done"), ("dispatch_left", "reported")
 
@@ -302,8 +306,128 @@ def test_the_wrapper_notes_the_job_when_nobody_hears_its_id(head):
     assert all(job["submit_time"] for job in jobs)
 
 
+def test_a_workspace_that_an_unset_variable_may_have_cut_short_is_reported_and_stays(head):
+    team, cache, whole = (head.workspace(name) for name in ("team", "cache", "whole"))
+    cut_short = [f"{team}/", f"{team}/.", f"{team}/read-only/..", f"{head.root}//cache"]
+    for path in cut_short:
+        done = wrap(head, DEAD, "--wrap", "sleep 600", WORKSPACES=path)
+        assert (done.returncode, "reported and not removed" in done.stderr) == (0, True)
+    for path in (".", "./", "./whole: :"):
+        env = head.wrapper_env(DEAD, WORKSPACES=path)
+        command = head.wrapper_command("--wrap", "sleep 600")
+        subprocess.run(command, env=env, cwd=head.root if "whole" in path else team, check=True)
+    head.sweep()
+    assert "reported and not removed" in str(head.dispatch(owner=DEAD, workspaces=[f"{team}/"])["warnings"])
+    head.record("stored", DEAD, f"{team}/", f"{head.root}//cache", beside := head.workspace("beside"))
+
+    head.sweep()
+    result = head.sweep()
+
+    assert list(by_id(result).values()) == [HELD] * 8
+    assert all("unset variable" in finding["evidence"] for finding in result["findings"])
+    assert all((folder / "read-only/checkpoint").exists() for folder in (team, cache))
+    assert (head.slurm.run("squeue", "--noheader"), whole.exists(), beside.exists()) == ("", False, False)
+
+
+def test_a_release_that_fails_half_way_says_that_it_changed_something(head, jenkins):
+    workspace = head.workspace("half")
+    head.record("half", DEAD, workspace, jenkins_agent=jenkins.agent("slurm-half"))
+    jenkins.faults = {"POST": 403}
+
+    first, second = (head.sweep(jenkins=jenkins.options()) for _ in range(2))
+
+    assert (first.failed, first["changed"], workspace.exists()) == (True, True, False)
+    assert (second.failed, second["changed"]) == (True, False)
+
+
+def test_a_job_that_went_to_another_cluster_keeps_its_workspace_and_takes_no_job_here(head):
+    namesake, there, here = head.submit(None), head.workspace("there"), head.workspace("here")
+    # sbatch --clusters needs an accounting database, so only its answer is played.
+    elsewhere = head.bin_with(sbatch=f"echo 'Submitted batch job {namesake} on cluster west'; exit") / "sbatch"
+    wrap(head, DEAD, "--wrap", "sleep 600", WORKSPACES=there, SBATCH=elsewhere)
+    head.record("here", DEAD, here, job={"id": 10**6, "cluster": "lab"})
+
+    assert sorted(by_id(head.sweep()).values()) == [RELEASED, ("record_unusable", "reported")]
+    assert (head.states(namesake), there.exists(), here.exists()) == (["RUNNING"], True, False)
+
+
 def test_the_wrapper_refuses_what_the_sweep_could_not_use(head):
     too_many = ":".join(f"/scratch/{number}" for number in range(65))
     refusals = [wrap(head, "run:ci/None", "--wrap", "true"), wrap(head, LIVE, "--wrap", "true", WORKSPACES=too_many)]
 
     assert [done.returncode for done in refusals] == [125, 125] and not list(head.ledger.iterdir())
+
+
+def submitted_by(head, command, script):
+    """Each component's name, size and comment. Standard input stays open unless it is the script."""
+    reader, writer = os.pipe()
+    with open(reader, "rb") as stdin, open(writer, "w") as pipe:
+        if script is not None:
+            pipe.write(script)
+            pipe.close()
+        done = subprocess.run(
+            command,
+            env=head.wrapper_env(LIVE),
+            cwd=head.folder,
+            stdin=stdin,
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+    rows = head.slurm.run("squeue", "--noheader", "--sort=i", "--format=%i %j %C %k").splitlines()
+    own = [row.split(" ", 1)[1] for row in rows if re.split("[ +]", row)[0] == done.stdout.strip()]
+    return done.returncode, [row.replace("(null)", "").strip() for row in own]
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="builds a Slurm plugin, which needs a C compiler")
+def test_the_wrapper_submits_what_sbatch_would_with_every_comment_under_any_options(head):
+    scripts = {
+        "kept": "#SBATCH --comment=noleak-keep",
+        "decoy": "#SBATCH --comment=decoy",
+        "flag": "#SBATCH --container-writable --comment noleak-keep",
+        "value": "#SBATCH --container-image a --trace --comm='it\\'s' # --comment=remark",
+        "quoted": '#SBATCH --comment="a # \\"b\\""c\\ d\n  #SBATCH --comment=indented\ntrue\n#SBATCH --comment=late',
+        "het": "#SBATCH -n1 --comment=one\n#SBATCH  HetJob\n#SBATCH -n2 --comment=noleak-keep\n"
+        "#SBATCH hetjob\n#SBATCH -n3",
+        "second": "#SBATCH -n1\n#SBATCH hetjob\n#SBATCH -n2 --comment=two",
+        "first": "#SBATCH -n1 --comment=one\n#SBATCH hetjob\n#SBATCH -n2",
+    }
+    for name, lines in scripts.items():
+        (head.folder / name).write_text(f"#!/bin/sh\n{lines}\nsleep 600\n")
+    from_files = [
+        *scripts,
+        *(f"{options} kept" for options in ("--container-writable", "--resv-ports", "--trace", "--container-wr", "-k")),
+        *(
+            f"{options} kept"
+            for options in ("--container-image decoy", "-HJ decoy", "-J --odd", "--trace --", "--typo")
+        ),
+        "--container-writable kept --comment=argument --help",
+        "--container-writable --comment mine kept",
+        "--container-writable --wrap true",
+        "--wrap '#SBATCH --comment=wrapped'",
+        "--container-writable -J name het",
+        "--comment=all het",
+        "-n4 --trace : -n5 het",
+        "-n1 --comment=one : -n2 : -n3 --comment=three kept",
+        "-n1 : -n2 kept",
+        "--typo",
+    ]
+    cases = [(line, None) for line in from_files]
+    for line, name in (("--container-writable", "flag"), ("--container-image decoy", "het"), ("/dev/fd/0", "kept")):
+        cases.append((line, (head.folder / name).read_text()))
+
+    expected, found = {}, {}
+    with plugin_options(head.slurm):
+        for line, script in cases:
+            arguments = ["--parsable", "--hold", *shlex.split(line)]
+            expected[line] = submitted_by(head, ["sbatch", *arguments], script)
+            code, rows = submitted_by(head, head.wrapper_command(*arguments), script)
+            assert all(f"noleak-owner={LIVE} noleak-attempt=" in row for row in rows), line
+            found[line] = code, [row.partition(" noleak-owner=")[0] for row in rows]
+
+    assert found == expected
+    assert found["--container-writable kept"] == (0, ["kept 1 noleak-keep"])
+    assert found["het"][1][:2] == ["het 1 one", "het 2 noleak-keep"]
+    assert len(list(head.ledger.iterdir())) == sum(code == 0 for code, _ in found.values())
+    assert wrap(head, LIVE, "--wrap", "true", "--job-name").returncode == 125

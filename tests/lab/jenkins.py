@@ -15,9 +15,11 @@ USER = "noleak"
 class JenkinsLab:
     def __init__(self):
         self.token = secrets.token_hex(16)
-        # {job with its folders: {number: build}}
+        # {job with its folders: {number: build, or None once it is discarded}}
         self.jobs = {}
         self.agents = {}
+        # The URL in its settings, which builds get as JENKINS_URL.
+        self.public_url = None
         # Jobs that the user may discover but not read. Those that it may not discover are simply not in `jobs`.
         self.unreadable = set()
         # {regex searched in "METHOD path": status}
@@ -94,7 +96,7 @@ class JenkinsLab:
 
     def _find(self, steps):
         if steps in ([], ["computer"]):
-            return {"_class": "hudson.model.Hudson"}
+            return {"_class": "hudson.model.Hudson", "url": self.public_url}
         if steps[0] == "computer":
             return self.agents.get(steps[1], 404)
         number = steps.pop() if len(steps) % 2 else None
@@ -103,4 +105,9 @@ class JenkinsLab:
             return 403
         if set(steps[::2]) != {"job"} or job not in self.jobs:
             return 404
-        return {"nextBuildNumber": max(self.jobs[job]) + 1} if number is None else self.jobs[job].get(int(number), 404)
+        return self._history(job) if number is None else self.jobs[job].get(int(number)) or 404
+
+    def _history(self, job):
+        kept = [{"number": n, "timestamp": b["timestamp"]} for n, b in sorted(self.jobs[job].items()) if b]
+        following = max(self.jobs[job]) + 1
+        return {"nextBuildNumber": following, "firstBuild": kept[0] if kept else None, "builds": kept[::-1][:100]}

@@ -65,7 +65,13 @@ class HeadNode:
 
     def wrapper_env(self, owner, **variables):
         named = {f"NOLEAK_{name}": str(value) for name, value in variables.items()}
-        return {**self.slurm.env(), "NOLEAK_OWNER": owner, "NOLEAK_LEDGER_DIR": str(self.ledger), **named}
+        return {
+            **self.slurm.env(),
+            "JENKINS_URL": "",
+            "NOLEAK_OWNER": owner,
+            "NOLEAK_LEDGER_DIR": str(self.ledger),
+            **named,
+        }
 
     def wrapper_command(self, *arguments):
         return [sys.executable, str(WRAPPER), f"--chdir={self.folder}", *map(str, arguments)]

@@ -1,3 +1,5 @@
+import runpy
+
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
 from ansible_collections.noleak.cluster.plugins.module_utils._core.times import (
@@ -7,7 +9,15 @@ from ansible_collections.noleak.cluster.plugins.module_utils._core.times import 
 )
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.accelerators import Accelerators
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.selectors import LabelSelector
-from ansible_collections.noleak.cluster.plugins.module_utils._owners.reference import PodOwner, parse_owner
+from ansible_collections.noleak.cluster.plugins.module_utils._owners.reference import (
+    JenkinsBuild,
+    PodOwner,
+    Unresolvable,
+    controller_name,
+    parse_owner,
+)
+
+from support.dispatching import WRAPPER
 
 UID = "5f0c1a2b-0000-4000-8000-0123456789ab"
 
@@ -67,6 +77,26 @@ def test_a_cluster_name_may_hold_slashes_and_colons():
 )
 def test_incomplete_owner_references_name_nothing(text):
     assert not isinstance(parse_owner(text), PodOwner)
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("HTTPS://CI.example:443/", "https://ci.example"),
+        ("http://me:secret@ci.example:8080/Jenkins/2//", "http://ci.example:8080/Jenkins/2"),
+        ("http://[fd00::1]:80", "http://[fd00::1]"),
+        *((url, None) for url in ("", "ci.example", "https://", "https://ci.example.", "https://ci/a b", "ftp://ci")),
+    ],
+)
+def test_the_sweep_and_the_wrapper_spell_a_controller_alike(url, name):
+    assert controller_name(url) == runpy.run_path(str(WRAPPER))["controller_name"](url) == name
+
+
+def test_a_controller_in_a_mark_gives_no_other_mark_a_new_meaning():
+    assert parse_owner("jenkins:a/7@https://ci.example/8") == JenkinsBuild("a", 7, "https://ci.example/8")
+    assert parse_owner("jenkins:a/7@ci.example/8") == JenkinsBuild("a/7@ci.example", 8)
+    for rest in ("", "ci.example", "https://", "https://ci.example,", "$JENKINS_URL", "https://me:secret@ci.example"):
+        assert isinstance(parse_owner(f"jenkins:a/7@{rest}"), Unresolvable)
 
 
 @pytest.mark.parametrize(

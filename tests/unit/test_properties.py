@@ -29,6 +29,7 @@ owners = st.one_of(
     st.builds("pod:{}/{}/{}/{}".format, names, names, names, st.uuids()),
     st.builds("heartbeat:/{}".format, names),
     st.builds("jenkins:{}/{}/{}".format, names, names, st.integers(1, 10**9)),
+    st.builds("jenkins:{}/{}@https://{}/{}".format, names, st.integers(1, 10**9), names, st.integers(1, 9)),
     st.builds("run:{}/{}".format, names, names),
 )
 JOB = {"job_id": 7, "user_id": 0, "submit_time": 1772356440, "job_state": "RUNNING", "name": "train", "comment": ""}

@@ -13,6 +13,8 @@ UNKNOWN = "unknown"
 # This run can never judge it. Anyone can write such a mark, so it fails nothing.
 UNRESOLVABLE = "unresolvable"
 STATES = (ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE)
+# The owner's clock may be this far ahead of its dependent's.
+_CLOCK_SKEW = 60
 
 
 class Fate(NamedTuple):
@@ -21,8 +23,10 @@ class Fate(NamedTuple):
     # It ended by ceasing to exist, which leaves no time.
     absent: bool = False
     # When it ended, and how long ago that was, both on its own system's clock.
+    # Of an absent owner, `ended_at` is the latest time at which it can have made anything, if that is known.
     ended_at: float | None = None
     age: float | None = None
+    began_at: float | None = None
 
     def since(self, now: float, dependent_created: float | None) -> float | None:
         """The time of ending on the dependent's clock."""
@@ -31,5 +35,18 @@ class Fate(NamedTuple):
         return None if self.age is None else now - self.age
 
     def covers(self, dependent_created: float | None) -> bool:
-        """Something made after its supposed owner ended belongs to a later run. Clocks have whole seconds."""
-        return self.ended_at is None or dependent_created is None or dependent_created <= self.ended_at + 1
+        """Something made outside its supposed owner's life belongs to another run, or to a namesake elsewhere."""
+        return self.why_not_covered(dependent_created) is None
+
+    def why_not_covered(self, dependent_created: float | None) -> str | None:
+        """Words that fit between "it was made" and the owner's name."""
+        if dependent_created is None:
+            return None
+        if self.began_at is not None and dependent_created < self.began_at - _CLOCK_SKEW:
+            return "before the start of"
+        if self.ended_at is None:
+            return None
+        if self.absent:
+            return "too late to belong to the discarded" if dependent_created > self.ended_at else None
+        # Clocks have whole seconds.
+        return "after the end of" if dependent_created > self.ended_at + 1 else None

@@ -21,11 +21,12 @@ from .._core.executor import insist
 from .._core.text import printable, quoted
 from .._core.times import format_duration, parse_http_date
 from .fate import ALIVE, ENDED, UNKNOWN, UNRESOLVABLE, Fate
-from .reference import JenkinsBuild
+from .reference import JenkinsBuild, controller_name
 
 AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,254}")
 _REQUEST_LIMIT = 30
 _LARGEST_REPLY = 2**20
+_HISTORY = "nextBuildNumber,firstBuild[number,timestamp],builds[number,timestamp]"
 
 
 class _Reply(NamedTuple):
@@ -47,6 +48,7 @@ class Jenkins:
         self._deadline = deadline
         self._pattern = options["agent_pattern"]
         self._outage: str | None = None
+        self._public_url: str | None = None
         if not re.match(r"https?://[^/@\s?#]+(/[^\s?#]*)?$", self._url):
             raise InputError("jenkins.url is not a plain URL; write it like https://ci.example, without a login.")
         if self._pattern is not None and not self._pattern.strip("*? "):
@@ -68,17 +70,27 @@ class Jenkins:
             urllib.request.ProxyHandler({} if is_local else None),
         )
 
+    def is_called(self, controller: str) -> bool:
+        """jenkins.url may be an internal address. Builds know their controller by the URL in its own settings."""
+        if controller == controller_name(self._url):
+            return True
+        if self._public_url is None:
+            self._public_url = str(self._insist_on_access("", "url").get("url") or "")
+        return controller == controller_name(self._public_url)
+
     def fate_of(self, build: JenkinsBuild) -> Fate:
         job = "".join(f"/job/{quote(folder, safe='')}" for folder in build.job.split("/"))
         name = f"Jenkins build {printable(build.job, 100)} #{build.number}"
         try:
+            if build.controller and not self.is_called(build.controller):
+                return Fate(UNRESOLVABLE, f"names {name} of another controller, {printable(build.controller, 100)}")
             reply = self._get(f"{job}/{build.number}", "building,inProgress,result,timestamp,duration")
             if reply.status == 200:
                 return _fate_of_listed_build(name, reply)
             # Jenkins also answers 404 for what this user may not see. Only a visible job proves a build gone.
-            if reply.status == 404 and (parent := self._get(job, "nextBuildNumber")).status == 200:
+            if reply.status == 404 and (parent := self._get(job, _HISTORY)).status == 200:
                 if isinstance(following := parent.body.get("nextBuildNumber"), int) and build.number < following:
-                    return Fate(ENDED, f"{name} has been discarded", absent=True)
+                    return _fate_of_discarded_build(name, build.number, parent.body)
             self._insist_on_access("")
         except ActionFailed as failure:
             return Fate(UNKNOWN, str(failure))
@@ -115,17 +127,19 @@ class Jenkins:
         self._insist_on_access("/computer")
         return None
 
-    def _insist_on_access(self, path: str) -> None:
-        status = self._get(path, "_class").status
+    def _insist_on_access(self, path: str, fields: str = "_class") -> dict[str, Any]:
+        status, body, _ = self._get(path, fields)
         if status != 200:
             raise ActionFailed(f"Jenkins at {self._url} answered {status}; check jenkins.url, username and api_token")
+        return body
 
     def _get(self, path: str, fields: str) -> _Reply:
         # Asking about each of a thousand builds would use up the whole task's time.
         if self._outage:
             raise ActionFailed(self._outage)
+        query = f"tree={quote(fields, safe=',')}"
         try:
-            return insist(lambda: self._send("GET", f"{path}/api/json?tree={fields}", {}), self._deadline)
+            return insist(lambda: self._send("GET", f"{path}/api/json?{query}", {}), self._deadline)
         except ActionFailed as failure:
             self._outage = str(failure)
             raise
@@ -151,6 +165,26 @@ class Jenkins:
         return _Reply(status, parsed, parse_http_date(date) or time.time())
 
 
+def _fate_of_discarded_build(name: str, number: int, job: Mapping[str, Any]) -> Fate:
+    """Work that is newer than the oldest kept build belongs to a namesake, such as one on another controller."""
+    newest, first = _start_times(job.get("builds")), _start_times([job.get("firstBuild")])
+    kept = {**newest, **first}
+    if not kept and job.keys() & {"builds", "firstBuild"}:
+        return Fate(UNRESOLVABLE, f"names {name}, whose job has kept no build to show when that one ran")
+    # An earlier build can be kept for ever. It is passed over where `builds`, the newest 100, shows the whole gap.
+    later = [each for each in newest if each > number]
+    oldest = min(later) if later and min(newest) < number else min(kept, default=0)
+    return Fate(ENDED, f"{name} has been discarded", absent=True, ended_at=kept.get(oldest))
+
+
+def _start_times(builds: object) -> dict[int, float]:
+    return {
+        build["number"]: build["timestamp"] / 1000
+        for build in (builds if isinstance(builds, list) else ())
+        if isinstance(build, dict) and isinstance(build.get("number"), int) and isinstance(build.get("timestamp"), int)
+    }
+
+
 def _fate_of_listed_build(name: str, reply: _Reply) -> Fate:
     build = reply.body
     # A pipeline has a result before it ends, and `inProgress` covers its post-build steps.
@@ -161,6 +195,5 @@ def _fate_of_listed_build(name: str, reply: _Reply) -> Fate:
         return Fate(ENDED, f"{name} has ended")
     ended = (started + duration) // 1000
     age = reply.server_time - ended
-    return Fate(
-        ENDED, f"{name} has been {printable(build['result'], 20)} for {format_duration(age)}", False, ended, age
-    )
+    evidence = f"{name} has been {printable(build['result'], 20)} for {format_duration(age)}"
+    return Fate(ENDED, evidence, ended_at=ended, age=age, began_at=started // 1000)

@@ -14,6 +14,7 @@ from .._core.finding import Unknown
 from .._core.text import counted, printable, quoted, some
 from .._core.times import format_duration, parse_duration
 from .fate import ALIVE, ENDED, STATES, UNKNOWN, UNRESOLVABLE, Fate
+from .finalized import Finalized
 from .jenkins import Jenkins
 from .reference import RUN_ID, Heartbeat, JenkinsBuild, Owner, PodOwner, Run, required_owner
 
@@ -33,14 +34,19 @@ class Judge:
         self.jenkins = Jenkins(options["jenkins"], deadline) if options["jenkins"] else None
         # The owner that has declared its own end. No other is then asked about.
         self.finalized = None if options["owner"] is None else required_owner(options["owner"], "owner")
+        self._finalized = Finalized(self.finalized, self.jenkins) if self.finalized else None
+
+    @property
+    def finalizing_controller(self) -> str | None:
+        return self._finalized.controller if self._finalized else None
 
     def fates(self, owners: Iterable[Owner]) -> dict[Owner, Fate]:
         distinct = list(dict.fromkeys(owners))
+        if self._finalized:
+            return self._finalized.fates(distinct)
         return dict(zip(distinct, self._deadline.map(self._fate, distinct, _AT_ONCE)))
 
     def _fate(self, owner: Owner) -> Fate:
-        if self.finalized:
-            return Fate(ENDED, f"{printable(owner)} was finalized", age=0) if owner == self.finalized else Fate(ALIVE)
         if isinstance(owner, Run) and owner.system in self._live_runs:
             is_live = owner.id in self._live_runs[owner.system]
             return Fate(ALIVE) if is_live else Fate(ENDED, f"{printable(owner)} is not among live_runs", absent=True)

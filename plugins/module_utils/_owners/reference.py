@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from typing import Union
@@ -9,13 +10,18 @@ from typing import Union
 from .._core.errors import InputError
 from .._core.text import quoted
 
-FORMS = "pod:CLUSTER/NAMESPACE/NAME/UID, heartbeat:/PATH, jenkins:JOB/BUILD or run:SYSTEM/ID"
+FORMS = "pod:CLUSTER/NAMESPACE/NAME/UID, heartbeat:/PATH, jenkins:JOB/BUILD[@URL] or run:SYSTEM/ID"
 _POD = re.compile(
     r"pod:(?P<cluster>\S+)/(?P<namespace>[a-z0-9][a-z0-9-]{0,62})/(?P<name>[a-z0-9][a-z0-9.-]{0,252})/"
     r"(?P<uid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"
 )
 _HEARTBEAT = re.compile(r"heartbeat:(/\S+)")
-_JENKINS = re.compile(r"jenkins:([^/]+(?:/[^/]+)*)/([1-9][0-9]{0,9})")
+# No job's name holds the // of a URL, so a mark can be read in only one way.
+_JENKINS = re.compile(r"jenkins:([^/]+(?:/[^/]+)*)/([1-9][0-9]{0,9})(?:@((?i:https?)://[^@]+))?")
+# noleak-sbatch has a copy.
+_CONTROLLER = re.compile(
+    r"(https?)://(?:[^/\s]*@)?([\w.-]*\w|\[[0-9a-f:.]+\])(:[0-9]+)?((?:/[\w.~%+-]*[\w~-])*)/*", re.IGNORECASE | re.ASCII
+)
 # A mark ends only at white space, so punctuation after it must not pass for part of an id.
 RUN_ID = re.compile(r"[A-Za-z0-9_.:+@=/~-]*[A-Za-z0-9]")
 _RUN = re.compile(rf"run:([^/\s]+)/({RUN_ID.pattern})")
@@ -48,9 +54,12 @@ class JenkinsBuild:
     # With its folders.
     job: str
     number: int
+    # Its Jenkins' URL. It is only ever compared; no request goes to it.
+    controller: str | None = None
 
     def __str__(self) -> str:
-        return f"jenkins:{self.job.replace(' ', '%20')}/{self.number}"
+        build = f"jenkins:{self.job.replace(' ', '%20')}/{self.number}"
+        return f"{build}@{self.controller}" if self.controller else build
 
 
 @dataclass(frozen=True)
@@ -81,10 +90,38 @@ def parse_owner(text: str) -> Owner | Unresolvable:
         if match := _HEARTBEAT.fullmatch(reference):
             return Heartbeat(match[1])
         if (match := _JENKINS.fullmatch(reference)) and {".", ".."}.isdisjoint(match[1].split("/")):
-            return JenkinsBuild(match[1].replace("%20", " "), int(match[2]))
+            controller = controller_name(match[3] or "")
+            if controller or not match[3]:
+                return JenkinsBuild(match[1].replace("%20", " "), int(match[2]), controller)
         if match := _RUN.fullmatch(reference):
             return Run(match[1], match[2])
     return Unresolvable(f"{quoted(reference)} is not of the form {FORMS}")
+
+
+def controller_name(url: str) -> str | None:
+    """One spelling for the URL of a Jenkins controller, without a login; None if it is no such URL."""
+    match = _CONTROLLER.fullmatch(url.strip())
+    if not match:
+        return None
+    scheme, host, port, path = match[1].lower(), match[2].lower(), match[3] or "", match[4]
+    return f"{scheme}://{host}{'' if (scheme, port) in (('http', ':80'), ('https', ':443')) else port}{path}"
+
+
+def controller_of(owner: Owner) -> str | None:
+    return owner.controller if isinstance(owner, JenkinsBuild) else None
+
+
+def controller_of_caller(owner: Owner) -> str | None:
+    """The controller of a build that speaks of itself: the one that it names, or else the one that runs this task."""
+    if not isinstance(owner, JenkinsBuild):
+        return None
+    return owner.controller or controller_name(os.environ.get("JENKINS_URL", ""))
+
+
+def same_but_for_controller(first: Owner, second: Owner) -> bool:
+    if isinstance(first, JenkinsBuild) and isinstance(second, JenkinsBuild):
+        return (first.job, first.number) == (second.job, second.number)
+    return first == second
 
 
 def required_owner(text: str, option: str) -> Owner:

@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..._core.errors import InputError
-from ..._core.text import quoted
-from ..._owners.reference import required_owner
+from ..._core.text import quoted, some
+from ..._owners.reference import controller_of, controller_of_caller, required_owner, same_but_for_controller
 from ..records import Job
-from .ledger import Damaged, Ledger, Record, decode, encode
+from .ledger import Damaged, Ledger, Record, decode, encode, looks_incomplete
 from .work import family_of
 
 
@@ -30,6 +30,14 @@ class Dispatch:
         self.id = _digest(os.geteuid(), str(self._owner), self._attempt)
         self.path = os.path.join(self._ledger.folder, f"{self.id}.json")
         self.comment = f"noleak-owner={self._owner} noleak-attempt={self.id}"
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"The workspace {quoted(path)} ends in a slash or has two in a row, as after an unset variable, so it will "
+            "be reported and not removed. Write the folder's whole path without them."
+            for path in filter(looks_incomplete, self._workspaces)
+        ]
 
     def add(self, read_jobs: Callable[[], list[Job]], *, check_mode: bool) -> list[str]:
         earlier = self._ledger.read_one(f"{self.id}.json")
@@ -62,12 +70,17 @@ class Dispatch:
 
     def remove(self, *, check_mode: bool) -> list[str]:
         meant = [record for record in self._ledger.read()[0] if self._is_meant(record)]
+        if len(controllers := sorted({name for record in meant if (name := controller_of(record.owner))})) > 1:
+            raise InputError(f"{some(controllers)} each have such a record; add @ and the controller's URL to owner.")
         for record in () if check_mode else meant:
             self._ledger.drop(record)
         return [f"remove {os.path.join(self._ledger.folder, record.id)}.json" for record in meant]
 
     def _is_meant(self, record: Record) -> bool:
-        if record.uid != os.geteuid() or record.owner != self._owner:
+        if record.uid != os.geteuid() or not same_but_for_controller(record.owner, self._owner):
+            return False
+        controllers = (controller_of(record.owner), controller_of_caller(self._owner))
+        if all(controllers) and controllers[0] != controllers[1]:
             return False
         return record.job_id == self._job_id if self._job_id and not self._is_named else record.attempt == self._attempt
 

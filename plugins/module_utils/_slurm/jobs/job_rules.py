@@ -32,7 +32,7 @@ def owner_finalized(cluster: Snapshot) -> Iterator[Finding]:
 
 
 def owner_unknown(cluster: Snapshot) -> Iterator[Finding]:
-    """A job's mark cannot be resolved, or names an owner that had ended before the job was submitted."""
+    """A job's mark cannot be resolved, or the job was not submitted while its owner ran."""
     for work in cluster.work:
         submitted = min(job.submitted for job in work.jobs)
         for owner in work.owners:
@@ -59,7 +59,8 @@ def fault_of(cluster: Snapshot, owner: Owner | Unresolvable, created: float) -> 
     fate = cluster.fates[owner]
     if fate.state == UNRESOLVABLE:
         return f"its owner mark {fate.evidence}"
-    return None if fate.covers(created) else f"it was made or requeued after its owner {quoted(owner)} had ended"
+    when = fate.why_not_covered(created)
+    return f"it was made or requeued {when} {quoted(owner)}" if when else None
 
 
 def ending(cluster: Snapshot, owners: Iterable[Owner | Unresolvable], created: float) -> dict[str, Any] | None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ..._core.errors import ActionFailed, InputError, NoleakError, TryAgain
 from ..._core.text import printable
 from ..._owners.jenkins import AGENT_NAME
-from ..._owners.reference import Owner, Unresolvable, parse_owner
+from ..._owners.reference import Owner, Unresolvable, controller_name, controller_of, parse_owner
 
 DEFAULT_FOLDER = "/var/lib/noleak/ledger"
 FORMAT = 1
@@ -35,6 +35,11 @@ class Record(NamedTuple):
     submitted: int | None
     workspaces: tuple[str, ...]
     agent: str | None
+    # The workspaces that are reported and never removed.
+    incomplete: frozenset[str] = frozenset()
+    # The Jenkins that has the agent, and the Slurm cluster that has the job, where the record says so.
+    controller: str | None = None
+    cluster: str | None = None
 
 
 class Damaged(NamedTuple):
@@ -78,6 +83,9 @@ def decode(content: bytes, record_id: str = "", uid: int = 0, written: float = 0
         raise ValueError(f"its workspaces are not up to {_MOST_WORKSPACES} absolute paths without . or ..")
     if agent is not None and not AGENT_NAME.fullmatch(agent):
         raise ValueError("its jenkins_agent is not a name of letters, digits, dots, dashes and underscores")
+    url = _field(fields, "jenkins_url", str)
+    if url is not None and not controller_name(url):
+        raise ValueError("its jenkins_url is not a plain URL")
     return Record(
         record_id,
         uid,
@@ -89,7 +97,15 @@ def decode(content: bytes, record_id: str = "", uid: int = 0, written: float = 0
         _field(job, "submit_time", int),
         tuple(os.path.normpath(path) for path in workspaces),
         agent,
+        frozenset(os.path.normpath(path) for path in workspaces if looks_incomplete(path)),
+        controller_name(url) if url else controller_of(owner),
+        _field(job, "cluster", str),
     )
+
+
+def looks_incomplete(workspace: str) -> bool:
+    """An unset variable leaves /scratch/team/ or /scratch//cache, which lead to folders that others use too."""
+    return workspace.endswith("/") or "//" in workspace
 
 
 def _field(fields: dict[str, Any], name: str, kind: type) -> Any:

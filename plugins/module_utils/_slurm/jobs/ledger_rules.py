@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._core.finding import Finding, Subject
-from ..._core.text import printable, some
+from ..._core.text import printable, quoted, some
 from ..._owners.fate import ENDED
 from .actions import Release
 from .job_rules import ending, fault_of
@@ -18,7 +18,9 @@ from .workspaces import overlap
 def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
     """A record's owner has ended. What it names goes once its jobs have left the queue."""
     ended = {
-        record.id: facts for record in cluster.records if (facts := ending(cluster, [record.owner], record.written))
+        record.id: facts
+        for record in cluster.records
+        if not cluster.is_elsewhere(record) and (facts := ending(cluster, [record.owner], record.written))
     }
     busy = [
         record
@@ -38,7 +40,10 @@ def record_unusable(cluster: Snapshot) -> Iterator[Finding]:
     for damaged in cluster.damaged:
         yield Finding.suspect(_subject(damaged.file_name), None, evidence=damaged.fault, since=damaged.written)
     for record in cluster.records:
-        if fault := fault_of(cluster, record.owner, record.written):
+        fault = fault_of(cluster, record.owner, record.written)
+        if cluster.is_elsewhere(record) and cluster.fates[record.owner].state == ENDED:
+            fault = f"its job went to the cluster {quoted(record.cluster)}, whose queue this run does not see"
+        if fault:
             yield Finding.suspect(_subject(f"{record.id}.json"), None, evidence=fault, since=record.written)
 
 
@@ -56,6 +61,8 @@ def _release(cluster: Snapshot, record: Record, busy: list[Record], facts: dict[
         if state is False or any(name in (*o.workspaces, o.agent) for o in heirs):
             # Gone, or left to the other attempt's record.
             continue
+        if state is True and name in record.incomplete:
+            state = "was written with a slash at its end or an empty part, as after an unset variable"
         if state is True and (sharers or any(name in damaged.text for damaged in cluster.damaged)):
             state = "is also named by an attempt that may be live"
         if state is True and cluster.jobs_working_in(real(name)) - {job.id for job in own_jobs}:

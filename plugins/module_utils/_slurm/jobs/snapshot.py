@@ -23,6 +23,7 @@ class Snapshot:
     partitions: frozenset[str] | None = None
     heartbeat_ttl: int = 0
     is_finalizing: bool = False
+    name: str = ""
     # Those still in the queue; None if it could not be read.
     jobs: Sequence[Job] | None = None
     records: Sequence[Record] = ()
@@ -38,7 +39,11 @@ class Snapshot:
 
     @cached_property
     def attribution(self) -> Attribution:
-        return Attribution(self.jobs or (), self.records)
+        return Attribution(self.jobs or (), [record for record in self.records if not self.is_elsewhere(record)])
+
+    def is_elsewhere(self, record: Record) -> bool:
+        """Its job went to another cluster, so that it is missing from this queue proves nothing."""
+        return record.cluster is not None and record.cluster.lower() != self.name.lower()
 
     @cached_property
     def work(self) -> list[Work]:

@@ -11,7 +11,7 @@ from ..._core.errors import ActionFailed, TryAgain
 from ..._core.finding import Finding, Unknown
 from ..._core.progress import announce
 from ..._core.reading import read_or_note
-from ..._core.text import some
+from ..._core.text import printable, some
 from ..._owners.fate import ALIVE, ENDED, Fate
 from ..._owners.jenkins import Jenkins
 from ..._owners.judge import Judge, unknowns
@@ -34,6 +34,7 @@ def read_queue(slurm: Slurm, ledger: Ledger, snapshot: Snapshot) -> Snapshot:
     if records and config:
         jobs = read_or_note(snapshot.unknown, "the jobs", "everything", lambda: read_jobs(slurm))
         if jobs is not None:
+            snapshot.name = config.get("ClusterName", "")
             snapshot.records, snapshot.damaged = records
             snapshot.jobs = [job for job in jobs if not job.has_left]
     return snapshot
@@ -79,7 +80,7 @@ class Jobs:
 
     def apply(self, batch: Sequence[Finding]) -> bool:
         if isinstance(batch[0].action, Release):
-            return self._release(batch[0].action)
+            return self._release(batch[0], batch[0].action)
         cancels = [cast("Cancel", finding.action) for finding in batch]
         try:
             # The user is a guard that Slurm checks itself. Whether a job went is for the read-back.
@@ -162,9 +163,14 @@ class Jobs:
             snapshot.leftovers[record.id, agent] = "does not match jenkins.agent_pattern"
         if agent and jenkins:
             failures: list[Unknown] = []
-            is_idle = read_or_note(
-                failures, "Jenkins' agents", "the records that name one", lambda: jenkins.is_idle(agent)
-            )
+            about = (failures, "Jenkins' agents", "the records that name one")
+            controller = record.controller or self._judge.finalizing_controller
+            if controller and read_or_note(*about, lambda: jenkins.is_called(controller)) is False:
+                snapshot.leftovers[record.id, agent] = (
+                    f"is an agent of another controller, {printable(controller, 100)}"
+                )
+                return
+            is_idle = None if failures else read_or_note(*about, lambda: jenkins.is_idle(agent))
             snapshot.unknown += [failure for failure in failures if failure not in snapshot.unknown]
             if jenkins.may_delete(agent):
                 snapshot.leftovers[record.id, agent] = is_idle is not None
@@ -174,7 +180,11 @@ class Jobs:
                 for name in (*record.workspaces, agent):
                     snapshot.leftovers[record.id, name] = "may be in use by a build on its agent"
 
-    def _release(self, release: Release) -> bool:
+    def _release(self, finding: Finding, release: Release) -> bool:
+        def note_change() -> None:
+            """At once, because a later step may fail."""
+            finding.changed = True
+
         record = release.record
         if not self._ledger.check_unchanged(record):
             return False
@@ -184,9 +194,10 @@ class Jobs:
             if time.time() - started > JUST_READ:
                 raise TryAgain("its workspaces are being removed", throttled=True, maybe_applied=True)
             announce(f"removing {path}")
-            self._workspaces.remove(path, record.uid)
+            self._workspaces.remove(path, record.uid, note_change)
         if release.agent:
             cast("Jenkins", self._judge.jenkins).delete_agent(release.agent)
+            note_change()
         if release.drops_record:
             self._slurm.deadline.check()
             self._ledger.drop(record)

@@ -7,7 +7,7 @@ import errno
 import os
 import pwd
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError
@@ -71,18 +71,19 @@ class Workspaces:
             self._deadline.start(resolve).result(_INSPECTION_LIMIT)
         return dict(resolved)
 
-    def remove(self, path: str, uid: int) -> None:
+    def remove(self, path: str, uid: int, note_change: Callable[[], None]) -> None:
         try:
             with contextlib.ExitStack() as opened:
                 with _as_user(uid):
                     parent, name = self._deadline.start(lambda: opened.enter_context(self._parent_of(path))).result()
-                    left = self._deadline.start(lambda: self._remove_folder(parent, name, uid, 0)).result()
+                    left = self._deadline.start(lambda: self._remove_folder(parent, name, uid, 0, note_change)).result()
                 if left:
                     raise Refused(f"holds {quoted(left[0])}, which is another user's, a mount point or too deep")
                 # The user may own the workspace without being able to write to the folder around it.
                 with contextlib.suppress(FileNotFoundError):
                     if os.stat(name, dir_fd=parent, follow_symlinks=False).st_uid == uid:
                         os.rmdir(name, dir_fd=parent)
+                        note_change()
         except FileNotFoundError:
             return
         except (OSError, Refused) as error:
@@ -105,7 +106,9 @@ class Workspaces:
         finally:
             os.close(descriptor)
 
-    def _remove_folder(self, parent: int, name: str, uid: int, depth: int) -> list[str]:
+    def _remove_folder(
+        self, parent: int, name: str, uid: int, depth: int, note_change: Callable[[], None]
+    ) -> list[str]:
         """Returns the names that had to stay."""
         folder, left = os.open(name, _FOLDER, dir_fd=parent), []
         try:
@@ -122,14 +125,16 @@ class Workspaces:
                     if inner.st_uid != uid or (is_folder and (inner.st_dev != found.st_dev or depth >= _DEEPEST)):
                         left.append(entry)
                     elif is_folder:
-                        left += self._remove_folder(folder, entry, uid, depth + 1)
+                        left += self._remove_folder(folder, entry, uid, depth + 1, note_change)
                     else:
                         os.unlink(entry, dir_fd=folder)
+                        note_change()
         finally:
             os.close(folder)
         if not left:
             with contextlib.suppress(*([] if depth else [PermissionError])):
                 os.rmdir(name, dir_fd=parent)
+                note_change()
         return left
 
 
