@@ -4,7 +4,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 from healthy.kube import daemonsets, gangs, holders, keeps, kinds, links, owners
-from healthy.kube.plot import ROLE, KubePlot
+from healthy.kube.plot import EXCLUDED, ROLE, KubePlot
 from healthy.product import UNLIMITED
 from healthy.verdict import Plot
 from lab.api import THREADS
@@ -72,6 +72,7 @@ def _plant(api, position, fleet):
 def _sweeps(plots):
     """Each lists other things, and so has other reads in which an owner could seem absent."""
     common = {**UNLIMITED, "cluster_name": "lab", "workload_kinds": kinds.WORKLOAD_KINDS}
+    common["exclude_namespaces"] = ["kube-*", f"*{EXCLUDED}"]
     sweep = {**common, "links": [link for plot in plots for link in plot.links], "live_runs": {"ci": ["live"]}}
     scope = {"namespaces": sorted({name for plot in plots for name in plot.namespaces})}
     yield "orphan_sweep", "orphan_sweep", sweep, OWNER_RULES

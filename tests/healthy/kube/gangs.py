@@ -111,6 +111,21 @@ def member_that_owns_the_leader_of_another_gang(plot):
     plot.ended(labels=plot.gang(**{ROLE: "leader"}))
 
 
+def member_that_owns_queued_work_of_another_gang(plot):
+    member = plot.running(labels=plot.gang())
+    plot.queued(labels={GANG: f"{plot.id}-other", ROLE: "leader"}, owners=[plot.reference(member)])
+    plot.ended(labels=plot.gang(**{ROLE: "leader"}))
+
+
+def workload_that_moves_to_another_gang(plot):
+    """Its template names the next run, and the pod of the last one has not been replaced yet."""
+    following = {GANG: f"{plot.id}-next"}
+    plot.pod(labels={**following, ROLE: "leader"})
+    moving = plot.live(plot.pick("StatefulSet", "Deployment", "RayCluster"), template={"labels": following})
+    plot.run_under(moving, labels=plot.gang())
+    plot.ended(labels=plot.gang(**{ROLE: "leader"}))
+
+
 SHAPES = (
     live_leader,
     gang_without_a_leader,
@@ -126,4 +141,6 @@ SHAPES = (
     member_with_a_live_owner_outside,
     workload_that_serves_two_gangs,
     member_that_owns_the_leader_of_another_gang,
+    member_that_owns_queued_work_of_another_gang,
+    workload_that_moves_to_another_gang,
 )

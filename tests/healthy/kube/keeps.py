@@ -1,8 +1,8 @@
 """Work that would be a leak, for any of several causes, but for a keep mark in any of several places."""
 
-from healthy.kube import links
+from healthy.kube import holders, links
 from healthy.kube.kinds import CAN_END, KINDS, WORKLOADS
-from healthy.kube.plot import HOUR, ROLE, merged, name_of
+from healthy.kube.plot import EXCLUDED, HOUR, ROLE, merged, name_of
 from support.scene import EXPIRES, in_seconds
 
 
@@ -102,6 +102,30 @@ def dependent_marked_for_a_live_owner(plot):
     plot.running(owners=[plot.reference(_doomed_and_running(plot))], annotations=plot.mark(plot.pod()))
 
 
+def keep_on_the_pod_of_its_leader(plot):
+    plot.running(labels=plot.gang())
+    marks = merged({"labels": plot.gang(**{ROLE: "leader"})}, plot.keep())
+    plot.ended("Pod", owners=[plot.ended("Job", template=marks)], **marks)
+
+
+def keep_on_a_queued_dependent_behind_a_config_map(plot):
+    anchor = plot.create("v1", "ConfigMap", owners=[plot.reference(_doomed_and_running(plot))])
+    plot.queued(owners=[plot.reference(anchor)], **plot.pick(plot.keep(), {"template": plot.keep()}))
+
+
+def keep_on_a_dependent_pod_group(plot):
+    holders.pod_group(plot, owners=[plot.reference(_doomed_and_running(plot))], **plot.keep())
+
+
+def queued_dependent_marked_for_a_live_owner(plot):
+    mark = {"annotations": plot.mark(plot.pod())}
+    plot.queued(owners=[plot.reference(_doomed_and_running(plot))], **plot.pick(mark, {"template": mark}))
+
+
+def leak_in_an_excluded_namespace(plot):
+    _doomed_and_running(plot, namespace=name_of(plot.create("v1", "Namespace", plot.id + EXCLUDED)))
+
+
 SHAPES = (
     keep_on_the_work,
     keep_on_its_pod,
@@ -120,4 +144,9 @@ SHAPES = (
     keep_on_a_volume_claim_behind_a_config_map,
     keep_on_the_volume_of_a_finished_owners_work,
     dependent_marked_for_a_live_owner,
+    keep_on_the_pod_of_its_leader,
+    keep_on_a_queued_dependent_behind_a_config_map,
+    keep_on_a_dependent_pod_group,
+    queued_dependent_marked_for_a_live_owner,
+    leak_in_an_excluded_namespace,
 )

@@ -1,14 +1,14 @@
 """Pods that `links` ties to a parent that is alive, also where the link has a slip in it."""
 
 from healthy.kube.kinds import CAN_END, KINDS, WORKLOADS
-from healthy.kube.plot import HOUR, name_of
+from healthy.kube.plot import HOUR, RESTORED, name_of
 
 RUN = "example.com/run"
 
 
-def children(plot):
+def children(plot, **labels):
     """Plants a child, and returns what selects it."""
-    plot.pod(f"{plot.id}-child", labels={RUN: plot.id, "part": f"{plot.id}-child"})
+    plot.pod(f"{plot.id}-child", labels={RUN: plot.id, "part": f"{plot.id}-child", **labels})
     return plot.pick({"name_pattern": f"{plot.id}-ch*"}, {"label_selector": f"part={plot.id}-child"})
 
 
@@ -94,6 +94,29 @@ def child_of_a_later_run(plot):
     plot.link(children(plot), kind=_kind_of(parent), name=name_of(parent))
 
 
+def slip_where_the_parent_passes_for_a_child(plot):
+    home = plot.new_namespace()
+    plot.pod(namespace=home, labels=_labels(plot))
+    plot.pod(namespace=home, labels={RUN: plot.id})
+    selection = {"namespace": home, **plot.pick({}, {"label_selector": RUN})}
+    plot.link(selection, shared_label=RUN, label_selector="role=drvier")
+
+
+def slip_in_the_kind_of_a_queued_parent(plot):
+    parent = plot.queued(plot.pick("JobSet", "VolcanoJob", "PyTorchJob"))
+    plot.link(children(plot), kind="Job.batch", name=name_of(parent))
+
+
+def slip_in_the_kind_of_a_labelled_parent(plot):
+    plot.running(plot.pick("JobSet", "VolcanoJob", "PyTorchJob"), labels=_labels(plot))
+    plot.link(children(plot), kind="Job.batch", shared_label=RUN)
+
+
+def child_restored_before_its_parent(plot):
+    parent = plot.pick({"name": f"{plot.id}-parent"}, {"shared_label": RUN})
+    plot.link(children(plot, **RESTORED), kind="Job.batch", **parent)
+
+
 SHAPES = (
     parent_by_name,
     one_live_parent_of_several,
@@ -107,4 +130,8 @@ SHAPES = (
     retry_of_a_parent_labelled_on_its_template,
     parent_pod_will_be_retried,
     child_of_a_later_run,
+    slip_where_the_parent_passes_for_a_child,
+    slip_in_the_kind_of_a_queued_parent,
+    slip_in_the_kind_of_a_labelled_parent,
+    child_restored_before_its_parent,
 )

@@ -4,10 +4,8 @@ import time
 from datetime import UTC, datetime, timedelta, timezone
 
 from healthy.kube.kinds import CAN_END, KINDS, OWNERS, WORKLOADS
-from healthy.kube.plot import HOUR, name_of
+from healthy.kube.plot import HOUR, RESTORED, name_of
 from support.scene import EXPIRES, OWNER, in_seconds
-
-RESTORED = {"velero.io/backup-name": "nightly", "velero.io/restore-name": "nightly-1"}
 
 
 def live_workload(plot):
@@ -194,6 +192,34 @@ def rejected_pod_that_a_job_counts(plot):
     plot.set_status(pod, "rejected", lambda at: {**rejected, "startTime": at})
 
 
+def service_made_by_a_pod_that_lingers(plot):
+    """The installer has finished, but a pod of it has not."""
+    pod = plot.pod(owners=[plot.ended(plot.pick("Job", "Workflow"))])
+    plot.pick(plot.running, plot.queued)(plot.pick("Deployment", "StatefulSet"), owners=[plot.reference(pod)])
+
+
+def train_job_whose_runtime_was_removed(plot):
+    failed = {"type": "Failed", "status": "True", "reason": "TrainingRuntimeNotSupported"}
+    job = plot.workload("TrainJob")
+    plot.run_under(plot.set_status(job, "Failed", lambda at: {"conditions": [{**failed, "lastTransitionTime": at}]}))
+
+
+def dependent_that_expires_later(plot):
+    owner = plot.running(annotations={EXPIRES: in_seconds(-HOUR)})
+    plot.pick(plot.running, plot.queued)(owners=[plot.reference(owner)], annotations={EXPIRES: in_seconds(24 * HOUR)})
+
+
+def deleted_pod_that_a_job_has_yet_to_count(plot):
+    finalizers = ["batch.kubernetes.io/job-tracking"]
+    plot.api.delete(plot.ended("Pod", owners=[plot.live("Job")], finalizers=finalizers), grace=0)
+
+
+def pod_that_waits_for_its_image(plot):
+    pod = plot.pod(spec={"nodeName": "gpu-1"}, labels=plot.pick({}, {"batch.kubernetes.io/job-name": "deleted"}))
+    container = {"name": "main", "image": "a", "imageID": "", "state": {"waiting": {"reason": "ImagePullBackOff"}}}
+    plot.set_status(pod, "ImagePullBackOff", lambda at: {"phase": "Pending", "containerStatuses": [container]})
+
+
 SHAPES = (
     live_workload,
     every_state_of_a_kind,
@@ -224,4 +250,9 @@ SHAPES = (
     workers_kept_by_policy,
     borrowed_ray_cluster,
     rejected_pod_that_a_job_counts,
+    service_made_by_a_pod_that_lingers,
+    train_job_whose_runtime_was_removed,
+    dependent_that_expires_later,
+    deleted_pod_that_a_job_has_yet_to_count,
+    pod_that_waits_for_its_image,
 )

@@ -10,7 +10,10 @@ from lab import objects
 from support.scene import KEEP, OWNER, in_seconds
 
 GANG, ROLE = "scheduling.x-k8s.io/gang-id", "noleak.cluster/role"
+RESTORED = {"velero.io/backup-name": "nightly", "velero.io/restore-name": "nightly-1"}
 HOUR = 3600
+# The sweeps leave out the namespaces that end in this.
+EXCLUDED = "-excluded"
 
 
 def name_of(obj):
