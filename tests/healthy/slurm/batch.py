@@ -70,11 +70,13 @@ def _sweep_nodes(scene, fleet, verdicts):
     plots = [nodes.NodePlot(scene, instances, place, fleet.seed, shape) for place, shape in enumerate(fleet.shapes)]
     stale_address(control := Plot(fleet.seed, stale_address))
     options = {**UNLIMITED, "slurm_bin_dir": scene.lab.bin}
-    if all(plot.has_source for plot in plots):
-        options |= {"instances": list(instances.values()), "terminate_command": ["false"]}
+    runs = {"slurm_node_reset": {**options, "instances": list(instances.values()), "terminate_command": ["false"]}}
+    if any(plot.boots for plot in plots):
+        runs["slurm_node_reset with no instance source"] = options
     for product, verdict in verdicts.items():
-        result = product.check("slurm_node_reset", options, scene.lab.env())
-        verdict.judge("slurm_node_reset", result, [control, *plots], id_of=lambda finding: finding["name"])
+        for run, given in runs.items():
+            result = product.check("slurm_node_reset", given, scene.lab.env())
+            verdict.judge(run, result, [control, *plots], id_of=lambda finding: finding["name"])
     for plot in plots:
         if (name := f"cloud-{plot.static}") in plot.ids:
             resume = ["State=RESUME"] if "DOWN" in scene.flags(plot.static) else []

@@ -18,8 +18,8 @@ class NodePlot(Plot):
         super().__init__(seed, shape)
         self.scene, self._instances, self._made = scene, instances, []
         self.responding, self.static = RESPONDING[position], STATIC[position]
-        # Whether the operator has set an instance source.
-        self.has_source = True
+        # A node that boots must also be spared where the operator has set no instance source.
+        self.boots = False
         with self.planting():
             shape(self)
 
@@ -57,20 +57,12 @@ def address_with_white_space(plot):
     plot.instance(plot.responding, plot.pick(" {}", "{}\n").format(address(plot.responding)))
 
 
-def _boot_a_static_node(plot):
+def static_node_boots(plot):
     """As ParallelCluster replaces one: it sets the node down, launches an instance, and gives the node its address."""
     plot.update(plot.static, "State=DOWN", "Reason=Static node maintenance: unhealthy node is being replaced")
     plot.update(plot.static, f"NodeAddr={address(plot.static)}", f"NodeHostName=new-{plot.static}")
     plot.instance(plot.static, address(plot.static), age=plot.pick(10, 360, 1500))
-
-
-def static_node_boots(plot):
-    _boot_a_static_node(plot)
-
-
-def static_node_boots_with_no_instance_source(plot):
-    _boot_a_static_node(plot)
-    plot.has_source = False
+    plot.boots = True
 
 
 def kept_node_that_is_off(plot):
@@ -84,6 +76,5 @@ SHAPES = (
     listed_by_another_address,
     address_with_white_space,
     static_node_boots,
-    static_node_boots_with_no_instance_source,
     kept_node_that_is_off,
 )
