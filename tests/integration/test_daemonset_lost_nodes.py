@@ -1,5 +1,6 @@
 """Redeploys on four nodes, of which one is lost. Each case has a namespace, planted while that node still worked."""
 
+import threading
 from collections import namedtuple
 
 import pytest
@@ -40,37 +41,48 @@ class Case(namedtuple("Case", "scene env spec")):
         return {pod["spec"]["nodeName"] for pod in self.scene.pods() if "deletionTimestamp" in pod["metadata"]}
 
 
-def plant(lab, variant):
+def plant(lab, variant, server):
     reads_nodes, spec = VARIANTS[variant]
-    scene, env = Scene(lab), lab.env()
+    scene, token = Scene(lab), lab.token
     if not reads_nodes:
         token, account = lab.service_account_token(scene.namespace, "ops"), f"--serviceaccount={scene.namespace}:ops"
         for role in ("noleak-cleanup", "noleak-daemonsets"):
             lab.kubectl("create", "rolebinding", role, "-n", scene.namespace, f"--clusterrole={role}", account)
-        env["KUBECONFIG"] = str(write_kubeconfig(lab.dir / scene.namespace, lab.server, lab.ca_file, token))
+    env = {**lab.env(), "KUBECONFIG": str(write_kubeconfig(lab.dir / scene.namespace, server, lab.ca_file, token))}
     lab.api.create(daemonset(scene.namespace, spec=spec))
     return Case(scene, env, spec)
 
 
 @pytest.fixture(scope="module")
 def fleet():
-    with KubeLab(kubelets="stand-in", nodes=4) as lab:
+    with KubeLab(kubelets="stand-in", nodes=4) as lab, FaultProxy(lab) as proxy:
         for name in ("acting", "daemonsets"):
             lab.kubectl("apply", "-f", ROOT / f"examples/rbac/{name}.yaml", "--selector=!noleak.cluster/cluster-wide")
         variants = {name: name for name in VARIANTS} | {name: variant for name, (variant, _) in MID_RUN.items()}
         variants |= {"held": "plain", "held-no-nodes": "no-nodes", "fenced": "plain", "helpers": "plain"}
-        cases = {name: plant(lab, variant) for name, variant in variants.items()}
+        cases = {name: plant(lab, kind, (proxy if name in MID_RUN else lab).server) for name, kind in variants.items()}
         for case in cases.values():
             case.scene.await_running(4)
         for node in ("gpu-1", LOST):
             cases["helpers"].scene.pod(f"helper-{node}", node=node, gpus=1)
         cases["helpers"].scene.await_running(6)
+        validated = Case(Scene(lab), lab.env(), None)
+        options = validated.options("1", state="validated", node_conditions=["Disk"], max_unready="25%", timeout=600)
+        validation = start_module("daemonset_redeploy", options, validated.env)
+        validated.scene.await_running(4)
+        # Each run has passed its checks, and waits at its first change until the node is frozen.
+        waiting, frozen = set(), threading.Event()
+        proxy.inject("PATCH", "/daemonsets/", before=lambda request: (waiting.add(request.path), frozen.wait(120)))
+        runs = {
+            name: start_module("daemonset_redeploy", cases[name].options("2", max_unready=most), cases[name].env)
+            for name, (_, most) in MID_RUN.items()
+        }
+        until(lambda: len(waiting) == len(runs))
         with lab.frozen(LOST):
-            runs = {
-                name: start_module("daemonset_redeploy", cases[name].options("2", max_unready=most), cases[name].env)
-                for name, (_, most) in MID_RUN.items()
-            }
-            results = {name: result_of(run) for name, run in runs.items()}
+            frozen.set()
+            for node in WORKING:
+                report(validated.scene, node, Disk="False")
+            results = {name: result_of(run) for name, run in {**runs, "validation": validation}.items()}
             for case in cases.values():
                 until(lambda case=case: not any(statuses.is_ready(pod) for pod in on_lost_node(case.scene)))
             yield lab, cases, results
@@ -119,7 +131,7 @@ def test_a_node_that_is_lost_in_mid_run_never_leaves_the_others_without_a_pod(fl
     _, cases, results = fleet
     for name in MID_RUN:
         assert cases[name].serving() == dict.fromkeys(WORKING, "2"), results[name]
-    for name in ("mid-run", "mid-run-no-nodes"):
+    for name in ("mid-run", "mid-run-no-nodes", "validation"):
         assert_finished_without_the_lost_node(results[name])
     beyond = results["mid-run-beyond"]
     assert (beyond.failed, beyond["changed"], beyond["daemonset"]["lost_nodes"]) == (True, True, [LOST])
