@@ -12,7 +12,7 @@ version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
   - Resets the addresses of cloud nodes that are off, terminates the instances that no live node uses, and powers down
-    the nodes that have no instance.
+    the nodes that have no instance and do not respond.
   - Runs on a head node, as root or SlurmUser, with Slurm 22.05 or later. See C(docs/slurm.md).
 requirements:
   - boto3, only with O(ec2)
@@ -45,7 +45,9 @@ options:
     type: bool
     default: false
   boot_time:
-    description: While a node is booting, instances younger than this are spared, since it may be about to claim one.
+    description:
+      - While a node is booting, instances younger than this are spared, since it may be about to claim one.
+      - A node that may be booting while it is DOWN, as ParallelCluster's static nodes do, is left alone for this long.
     type: raw
     default: 1h
   ec2:
@@ -76,8 +78,10 @@ options:
         type: str
         required: true
       address:
-        description: The address by which Slurm knows it.
-        type: str
+        description:
+          - Its IP addresses or host names, as a list or as text with commas.
+          - One of them must be that by which Slurm knows it.
+        type: raw
         required: true
       launch_time:
         description: An RFC 3339 time, or seconds since the epoch.
@@ -98,7 +102,7 @@ EXAMPLES = r"""
 - name: The same on another cloud
   noleak.cluster.slurm_node_reset:
     instances:
-      - {id: gpu-7f3a, address: 192.0.2.17, launch_time: "2026-03-01T09:14:00Z"}
+      - {id: gpu-7f3a, address: [192.0.2.17, 198.51.100.4], launch_time: "2026-03-01T09:14:00Z"}
     terminate_command: [gcloud, compute, instances, delete, --quiet]
 
 - name: Power some nodes down as soon as their jobs end

@@ -10,6 +10,7 @@ from support.slurm_scene import SlurmScene
 TAGS = {"cluster": "chaos"}
 IDLE, BUSY, UNBACKED, FAILED_IDLE, FAILED_BUSY, TWIN, OTHER_TWIN, COMPLETING, BOOTING, TIMED_OUT = range(1, 11)
 STALE = (11, 12, 13)
+STATIC = 14
 ORPHAN = 99
 HOURS_OLD = 7200
 
@@ -23,7 +24,7 @@ class NodeFleet:
 
     def __init__(self, version, labs, random, stack, fault):
         self._random, self._stack, self.ec2 = random, stack, labs.ec2(stack)
-        self._scene = stack.enter_context(SlurmScene.started(version, cloud_nodes=max(STALE)))
+        self._scene = stack.enter_context(SlurmScene.started(version, cloud_nodes=STATIC))
         self.slurm, self.truth, self.env = self._scene.lab, Truth(), self.ec2.env()
         self.options = {"min_age": 0, "reap": []}
         self.instances, self._addresses = {}, {}
@@ -115,6 +116,8 @@ class NodeFleet:
         side[f"address of cloud-{number}"] = lambda: not self._scene.has_address(number)
 
     def _unbacked(self):
+        self._scene.lose(UNBACKED)
+        del self._addresses[UNBACKED]
         self._goes_down(UNBACKED)
 
     def _kill_task_failed(self):
@@ -145,6 +148,9 @@ class NodeFleet:
         self._scene.await_flag(BOOTING, "POWERING_UP")
         self._instance(BOOTING, self.truth.live, age=5)
         self._scene.update(f"cloud-{TIMED_OUT}", "State=DOWN", "Reason=ResumeTimeout reached")
+        self._scene.begin_replacing(STATIC)
+        self._instance(STATIC, self.truth.live, age=400)
+        self._stale(STATIC, STATIC, self.truth.live)
 
     def _spared_instances(self):
         plant = partial(self._instance, side=self.truth.live)

@@ -1,6 +1,8 @@
 """Instances, from moto's EC2 and from a list, against the nodes of real Slurm."""
 
+import json
 import threading
+import time
 
 import pytest
 
@@ -152,6 +154,8 @@ def test_a_command_terminates_listed_instances(slurm, tmp_path):
     command = ["sh", "-c", f'case "$*" in *stubborn*) echo locked >&2; exit 3;; esac; echo "$@" >>{log}', "terminate"]
     with slurm.fault(READS_NODES, "exit 1"):
         assert slurm.run(instances=listed, terminate_command=command).failed and not log.exists()
+    missing = slurm.run(instances=listed, terminate_command=[str(tmp_path / "missing")], check=True)
+    assert missing.outcomes["lost"] == ("orphan_instance", "blocked") and "cannot be started" in missing["msg"]
     result = slurm.run(instances=listed, terminate_command=command)
     assert sorted(log.read_text().split()) == ["cloud-8", "lost"] and not slurm.has_address(8)
     assert result["summary"]["done"] == 3 and "stubborn: terminate_command exited with 3 (locked)" in result["msg"]
@@ -166,7 +170,7 @@ def test_unbacked_nodes_go_and_busy_backed_and_booting_ones_stay(version, moto):
         slurm.power_up(*range(1, 7))
         (job,) = slurm.occupy(3)
         slurm.update("cloud-4", "State=DOWN", "Reason=Not responding")
-        slurm.lab.stop_node("cloud-4")
+        slurm.lose(2, 4, 6)
         cloud.launch(5, tags={"cluster": "mistagged"})
         claimable, old = cloud.launch(101, age=600), cloud.launch(102)
 
@@ -218,3 +222,122 @@ def test_a_node_that_is_resumed_while_the_cloud_is_slow_keeps_its_instance_and_a
 
         assert (result.finding(claimed)["outcome"], cloud.terminations) == ("kept", [[left]])
         assert slurm.has_address(2) and not slurm.has_address(4)
+
+
+def test_a_listed_instance_has_several_addresses_and_a_responding_node_is_never_unbacked(slurm, tmp_path):
+    log = tmp_path / "terminated"
+
+    def run(address, **options):
+        listed = [{"id": "healthy", "address": address}, {"id": "lost", "address": "127.0.2.101,2001:db8::101"}]
+        command = ["sh", "-c", f'echo "$@" >>{log}', "terminate"]
+        return slurm.run(
+            instances=[{**each, "launch_time": 1} for each in listed], terminate_command=command, **options
+        )
+
+    # Slurm knows the machine by another address than the list does.
+    result = run("127.0.2.201")
+    assert result.outcomes == {
+        "cloud-1": ("unbacked_node", "reported"),
+        **dict.fromkeys(("healthy", "lost"), ("orphan_instance", "reported")),
+    }
+    assert result["summary"]["leaks"] == 0 and "cloud-1" in result.finding("healthy")["detail"]
+    assert "instances[0].address has '127.0.2.1/24'" in run("127.0.2.1/24")["msg"]
+    assert not log.exists() and not slurm.updates
+
+    for address in ("127.0.2.201, 127.0.2.1", "IP-127-0-2-1.example.com."):
+        assert run(address, check=True).outcomes == {"lost": ("orphan_instance", "planned")}
+    assert run(["2001:db8::7", "127.0.2.1"])["converged"] and log.read_text() == "lost\n"
+
+
+def test_a_node_may_be_known_by_any_address_of_an_instance_with_or_without_the_tags(slurm, cloud):
+    client, orphan, untagged = cloud.ec2.client, cloud.launch(102), cloud.launch(110, tags={})
+    (reservation,) = client.describe_instances(InstanceIds=[untagged])["Reservations"]
+    (machine,) = reservation["Instances"]
+    card = machine["NetworkInterfaces"][0]["NetworkInterfaceId"]
+    client.assign_private_ip_addresses(NetworkInterfaceId=card, PrivateIpAddresses=["127.0.2.111"])
+    client.assign_ipv6_addresses(NetworkInterfaceId=card, Ipv6Addresses=["2001:db8::1"])
+    slurm.power_up(9)
+    slurm.lose(9)
+
+    def outcomes_with(address):
+        # Only the module is shown the address, so that Slurm never sends anything to it.
+        with slurm.held_still():
+            nodes = slurm.folder / "nodes.json"
+            nodes.write_text(nodes.read_text().replace('"127.0.2.9"', f'"{address}"'))
+            return cloud.run(check=True).outcomes
+
+    only_the_orphan = {orphan: ("orphan_instance", "planned")}
+    for address in ("127.0.2.111", "2001:DB8:0::0001", machine["PublicIpAddress"]):
+        assert outcomes_with(address) == only_the_orphan, address
+    client.create_tags(Resources=[untagged], Tags=[{"Key": "cluster", "Value": "lab"}])
+    assert outcomes_with("2001:DB8:0::0001") == only_the_orphan
+
+    client.terminate_instances(InstanceIds=[untagged])
+    assert cloud.run().outcomes == {"cloud-9": ("unbacked_node", "done"), orphan: ("orphan_instance", "done")}
+
+
+def test_a_static_node_keeps_its_address_and_instance_while_it_boots(slurm, cloud):
+    slurm.begin_replacing(11, 12, 13)
+    booting, failed, unclaimed = cloud.launch(11, age=360), cloud.launch(12), cloud.launch(13, age=360)
+    slurm.update("cloud-14", "State=DOWN", "Reason=ResumeTimeout reached")
+    slurm.give_address(11, 12, 14, 15)
+
+    assert slurm.run(check=True).outcomes == {
+        **dict.fromkeys(("cloud-11", "cloud-12"), ("stale_address", "too_young")),
+        **dict.fromkeys(("cloud-14", "cloud-15"), ("stale_address", "planned")),
+    }
+    for named in ({"state": "reset"}, {"state": "power_down"}, {"state": "power_down", "mode": "asap"}):
+        assert "boot_time" in slurm.run(nodes="cloud-11", **named)["msg"] and not slurm.updates
+    cloud.ec2.inject("DescribeInstances", status=403, code="AuthFailure")
+    assert cloud.run(nodes="cloud-12", boot_time=0).outcomes == {"cloud-12": ("stale_address", "blocked")}
+    cloud.ec2.clear()
+
+    assert cloud.run(min_age="5m").outcomes == {
+        "cloud-11": ("stale_address", "too_young"),
+        booting: ("instance_left", "too_young"),
+        unclaimed: ("orphan_instance", "too_young"),
+        failed: ("instance_left", "done"),
+        **dict.fromkeys(("cloud-12", "cloud-14", "cloud-15"), ("stale_address", "done")),
+    }
+    assert cloud.running() == {cloud.live, booting, unclaimed} and slurm.has_address(11)
+
+    # On a later attempt the reason is older than boot_time, and only the instance shows the boot.
+    with slurm.held_still():
+        nodes = slurm.folder / "nodes.json"
+        listing = json.loads(nodes.read_text())
+        for node in listing["nodes"]:
+            node["reason_changed_at"] = int(time.time()) - HOURS
+        nodes.write_text(json.dumps(listing))
+        for state in ("clean", "reset"):
+            assert "boot_time" in cloud.run(state=state, nodes="cloud-11").finding("cloud-11")["detail"]
+            assert not slurm.updates and booting in cloud.running()
+
+    assert slurm.run(nodes="cloud-11", boot_time=0).outcomes == {"cloud-11": ("stale_address", "done")}
+    slurm.update("cloud-[11-14]", "State=RESUME")
+
+
+def test_an_orphan_that_a_powered_down_node_names_by_the_second_look_still_goes(slurm, cloud):
+    orphan = cloud.launch(16)
+    cloud.ec2.inject("DescribeInstances", after=1, times=1, before=lambda _: slurm.give_address(16))
+
+    assert cloud.run().outcomes[orphan] == ("instance_left", "done") and cloud.running() == {cloud.live}
+    assert slurm.run(nodes="cloud-16")["converged"] and not slurm.has_address(16)
+
+
+def test_a_power_down_respects_the_keep_tag_of_the_instance_that_it_would_end(slurm, cloud):
+    slurm.power_up(17, 18)
+    cloud.launch(17, tags=TAGS | {"noleak.cluster/keep": "true"})
+    cloud.launch(18)
+    slurm.update("cloud-[17-18]", "State=DRAIN", "Reason=Kill task failed")
+    reaping, naming = {"reap": ["kill_task_failed"]}, {"state": "power_down", "mode": "force"}
+
+    cloud.ec2.inject("DescribeInstances", status=403, code="AuthFailure")
+    for options in (reaping, naming):
+        assert cloud.run(nodes="cloud-[17-18]", **options).failed and not slurm.updates
+    cloud.ec2.clear()
+    assert cloud.run(nodes="cloud-17", **reaping).outcomes == {"cloud-17": ("kill_task_failed", "kept")}
+    assert cloud.run(nodes="cloud-[17-18]", **naming).outcomes == {
+        "cloud-17": ("power_down_requested", "kept"),
+        "cloud-18": ("power_down_requested", "done"),
+    }
+    assert not slurm.is_off(17) and slurm.run(nodes="cloud-17", **naming)["converged"]

@@ -86,6 +86,9 @@ def test_power_down_waits_for_a_job_until_it_is_forced(slurm):
     # A request is no fact, so the sweep leaves the address too.
     assert not slurm.run(nodes="cloud-6")["findings"]
 
+    slurm.lab.run("scontrol", "update", f"JobId={job}", "Comment=noleak-keep")
+    assert slurm.run(**named, mode="force").outcomes == {"cloud-6": ("power_down_requested", "kept")}
+    slurm.lab.run("scontrol", "update", f"JobId={job}", "Comment=free")
     result = slurm.run(**named, mode="force")
     assert result["converged"], result
     assert slurm.is_off(6) and not slurm.has_address(6) and slurm.lab.job_state(job) != "RUNNING"
@@ -98,6 +101,9 @@ def test_an_administrators_drain_stays_unless_told_otherwise(slurm):
     slurm.update("cloud-7", "State=DRAIN", "Reason=Not responding to the vendor's tool")
     result = slurm.run(state="power_down", nodes="cloud-7", mode="force")
     assert result.failed and "clear_drain" in result["msg"] and not slurm.updates
+    with slurm.pretending(SuspendProgram="(null)"):
+        result = slurm.run(state="power_down", nodes="cloud-7", clear_drain=True)
+    assert "set SuspendProgram" in result["msg"] and not slurm.updates
     assert slurm.run(state="power_down", nodes="cloud-7", clear_drain=True)["converged"]
     assert slurm.is_off(7) and not slurm.has_address(7)
 

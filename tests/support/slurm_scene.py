@@ -14,6 +14,7 @@ echo "{name} $*" >>{folder}/calls
 exec {real} "$@"
 """
 READS_NODES = '"sinfo "*|*"show nodes"*'
+REPLACEMENT = "Static node maintenance: unhealthy node is being replaced"
 
 
 class SlurmScene:
@@ -83,6 +84,18 @@ class SlurmScene:
     def power_up(self, *numbers):
         with ThreadPoolExecutor(len(numbers)) as pool:
             list(pool.map(lambda number: self.lab.power_up(f"cloud-{number}", f"127.0.2.{number}"), numbers))
+
+    def lose(self, *numbers):
+        """Their machines vanish. The flag is set at once, where Slurm would set it at its next ping."""
+        for number in numbers:
+            self.lab.stop_node(f"cloud-{number}")
+            self.update(f"cloud-{number}", "State=NoResp")
+            self.await_flag(number, "NOT_RESPONDING")
+
+    def begin_replacing(self, *numbers):
+        """As ParallelCluster does to a static node, before it launches an instance and sets the address."""
+        for name in (f"cloud-{number}" for number in numbers):
+            self.update(name, "State=DOWN", f"Reason={REPLACEMENT}", f"NodeAddr={name}", f"NodeHostName={name}")
 
     def occupy(self, *numbers):
         jobs = [self.lab.submit("--partition=cloud", f"--nodelist=cloud-{number}") for number in numbers]

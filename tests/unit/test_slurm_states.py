@@ -1,6 +1,7 @@
 """The rules over node states, beside aws-parallelcluster-node. docs/slurm.md lists the same differences."""
 
 import itertools
+from importlib.resources import files
 
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.leak_rules import stale_address
@@ -9,6 +10,8 @@ from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.snapsh
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.suspect_rules import stuck_powering
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.records import parse_job, parse_node
 from slurm_plugin.slurm_resources import DynamicNode
+
+from support.slurm_scene import REPLACEMENT
 
 NAME = "queue-dy-gpu-1"
 BASES = ("IDLE", "DOWN", "ALLOCATED", "MIXED", "UNKNOWN", "ERROR", "FUTURE")
@@ -78,3 +81,29 @@ def test_powering_up_is_timed_from_its_job(started, is_stuck):
     job = {"job_id": 1, "user_id": 0, "submit_time": 1, "job_state": "RUNNING", "nodes": NAME, "start_time": started}
     cluster = snapshot(["MIXED", "CLOUD", "POWERING_UP"], config={"ResumeTimeout": "60 sec"}, jobs=[parse_job(job)])
     assert any(stuck_powering(cluster)) == is_stuck
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason", "since", "is_spared"),
+    [
+        ("DOWN+POWERED_DOWN", REPLACEMENT, 9_000, True),
+        ("DOWN+POWERED_DOWN+NOT_RESPONDING+DRAIN", REPLACEMENT, 9_000, True),
+        ("DOWN+POWERING_DOWN", REPLACEMENT, 9_000, True),
+        ("DOWN+POWERED_DOWN", "started by our own script", 9_000, True),
+        ("DOWN+POWERED_DOWN", REPLACEMENT, 0, True),
+        ("DOWN+POWERED_DOWN", REPLACEMENT, 1, False),
+        ("DOWN+POWERED_DOWN", "ResumeTimeout reached", 9_000, False),
+        ("DOWN+POWERING_DOWN", "bad disk", 9_000, False),
+        ("IDLE+POWERED_DOWN+DRAIN", "bad disk", 9_000, False),
+        # 24.11 keeps the reason after the node has come up.
+        ("IDLE+POWERED_DOWN", REPLACEMENT, 9_000, False),
+    ],
+)
+def test_boot_time_covers_a_node_that_may_boot_while_it_is_down(flags, reason, since, is_spared):
+    cluster = snapshot(["CLOUD", *flags.split("+")], "192.0.2.1", reason=reason, reason_changed_at=since)
+    (finding,) = stale_address(cluster)
+    assert bool(cluster.protection(finding)) == is_spared
+
+
+def test_the_reason_of_a_replacement_is_parallelclusters_own():
+    assert f'state="down", reason="{REPLACEMENT}"' in (files("slurm_plugin") / "clustermgtd.py").read_text()

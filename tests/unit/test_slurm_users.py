@@ -19,7 +19,10 @@ from ansible_collections.noleak.cluster.plugins.module_utils._slurm.records impo
         (["IDLE"], "gpu-1", "192.0.2.8", ["leak"]),
         (["IDLE"], "gpu-1", None, ["suspect"]),
         (["MIXED", "CLOUD"], "198.51.100.7", None, ["suspect"]),
-        (["IDLE", "CLOUD"], "198.51.100.7", None, ["leak"]),
+        (["IDLE", "CLOUD"], "198.51.100.7", None, ["suspect"]),
+        (["DOWN", "CLOUD"], "198.51.100.7", None, ["suspect"]),
+        (["DOWN", "CLOUD", "NOT_RESPONDING", "REBOOT_ISSUED"], "198.51.100.7", None, ["suspect"]),
+        (["IDLE", "CLOUD", "NOT_RESPONDING"], "198.51.100.7", None, ["leak"]),
     ],
 )
 def test_an_instance_is_a_leak_only_if_no_live_node_could_be_it(state, address, resolves_to, verdicts):

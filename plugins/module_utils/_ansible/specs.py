@@ -86,7 +86,7 @@ SPECS: dict[str, Spec] = {
             "elements": "dict",
             "options": {
                 "id": {"type": "str", "required": True},
-                "address": {"type": "str", "required": True},
+                "address": {"type": "raw", "required": True},
                 "launch_time": {"type": "raw", "required": True},
             },
         },

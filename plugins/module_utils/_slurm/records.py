@@ -23,6 +23,13 @@ _ENDED = frozenset(
     ("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY")
 )
 _NODE_STATES = frozenset(("IDLE", "DOWN", "ALLOCATED", "MIXED", "UNKNOWN", "ERROR", "FUTURE"))
+# Any other reason was written by a person or by a site's own script.
+_SLURMS_OWN_REASON = re.compile(
+    r"Not responding|ResumeTimeout reached|Node unexpectedly rebooted|POWER_DOWN(_ASAP|_FORCE)?"
+    r"|Kill task failed( \(JobId=[^)]*\))?"
+)
+# From _handle_unhealthy_static_nodes in aws-parallelcluster-node's slurm_plugin/clustermgtd.py.
+_REPLACEMENT_REASON = "Static node maintenance"
 
 
 class Node(NamedTuple):
@@ -49,6 +56,28 @@ class Node(NamedTuple):
         """A node that is off and has been given a job is about to be started."""
         is_wanted = "POWERED_DOWN" in self.state and not self.state.isdisjoint(("ALLOCATED", "MIXED", "POWER_UP"))
         return "POWERING_UP" in self.state or is_wanted
+
+    @property
+    def is_being_replaced(self) -> bool:
+        """ParallelCluster sets a static node DOWN, launches its instance and sets its address. No power flag moves."""
+        return self.is_cloud and "DOWN" in self.state and self.reason.startswith(_REPLACEMENT_REASON)
+
+    @property
+    def may_boot_while_down(self) -> bool:
+        """Someone other than Slurm may have started its machine. It stays DOWN until its slurmd registers."""
+        looks_the_same = self.state >= {"DOWN", "CLOUD", "POWERED_DOWN"} and self.has_address
+        return self.is_being_replaced or (looks_the_same and self.is_drained_by_admin)
+
+    @property
+    def is_drained_by_admin(self) -> bool:
+        if self.reason:
+            return not _SLURMS_OWN_REASON.fullmatch(self.reason)
+        return "DRAIN" in self.state and "POWER_DOWN" not in self.state
+
+    @property
+    def is_silent(self) -> bool:
+        """Only the flag tells: the reason "Not responding" can outlast the silence. A reboot explains it."""
+        return "NOT_RESPONDING" in self.state and "REBOOT_ISSUED" not in self.state
 
     @property
     def is_off(self) -> bool:

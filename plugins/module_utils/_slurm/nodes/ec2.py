@@ -14,16 +14,23 @@ from ..._core.packages import require
 from ..._core.text import printable, quoted
 from ..._core.times import parse_http_date
 from ..commands import Json
-from .instances import Instance, aliases_of
+from .addresses import aliases_of, normalized
+from .instances import Instance
 
 _NODE_TYPE_TAG = "parallelcluster:node-type"
 _EXISTING = ("pending", "running", "stopping", "stopped")
 _THROTTLED = ("RequestLimitExceeded", "Throttling", "ThrottlingException")
 _VALUES_IN_A_FILTER = 200
+# An instance, a network interface, one of its addresses and a public association each have some of these.
+_ADDRESS_FIELDS = (
+    *("PrivateIpAddress", "PublicIpAddress", "PublicIp", "CarrierIp", "CustomerOwnedIp", "Ipv6Address"),
+    *("PrivateDnsName", "PublicDnsName"),
+)
 
 
 class Ec2:
     batch_size = 500
+    cannot_terminate: str | None = None
 
     def __init__(self, options: Mapping[str, Any], deadline: Deadline, limit: float):
         self._tags = _checked_tags(options["tags"])
@@ -53,10 +60,11 @@ class Ec2:
         return [_reduce(raw, lead) for raw, lead in found.values() if self._tags.items() <= _tags_of(raw).items()]
 
     def backs(self, addresses: Sequence[str]) -> set[str]:
-        ids = [each for each in addresses if each.startswith("i-")]
-        by_filter = {"instance-id": ids, "private-ip-address": sorted({*addresses} - {*ids})}
-        found = (raw for name, values in by_filter.items() for raw in self._describe_each(name, values))
-        return {alias for raw in found if raw["State"]["Name"] in _EXISTING for alias in _reduce(raw, 0).aliases}
+        # Each of EC2's filters sees one kind of address (private-ip-address only the primary one), and a request
+        # cannot ask for one filter or another. So the addresses are compared here.
+        wanted = set(map(normalized, addresses))
+        found = self._describe({"instance-state-name": _EXISTING})
+        return {alias for raw, _ in found for alias in _aliases(raw) & wanted}
 
     def terminate(self, ids: Sequence[str]) -> None:
         self._call("terminate_instances", InstanceIds=[*ids])
@@ -131,16 +139,19 @@ def _tags_of(raw: Json) -> dict[str, str]:
     return {tag["Key"]: tag["Value"] for tag in raw.get("Tags") or ()}
 
 
+def _aliases(raw: Json) -> frozenset[str]:
+    parts = [raw]
+    for card in raw.get("NetworkInterfaces") or ():
+        parts += [card, *(card.get("PrivateIpAddresses") or ()), *(card.get("Ipv6Addresses") or ())]
+    parts += [part["Association"] for part in parts if part.get("Association")]
+    return aliases_of(raw["InstanceId"], *(part.get(field) for part in parts for field in _ADDRESS_FIELDS))
+
+
 def _reduce(raw: Json, lead: float) -> Instance:
-    interfaces, tags = raw.get("NetworkInterfaces") or (), _tags_of(raw)
-    names = [
-        raw.get(key) for key in ("InstanceId", "PrivateIpAddress", "PublicIpAddress", "PrivateDnsName", "PublicDnsName")
-    ]
-    names += [each.get("PrivateIpAddress") for card in interfaces for each in card.get("PrivateIpAddresses") or ()]
-    names += [each.get("Ipv6Address") for card in interfaces for each in card.get("Ipv6Addresses") or ()]
+    tags = _tags_of(raw)
     return Instance(
         raw["InstanceId"],
-        aliases_of(*names),
+        _aliases(raw),
         raw["LaunchTime"].timestamp() + lead if raw.get("LaunchTime") else None,
         raw["State"]["Name"] in ("pending", "running"),
         tags.get(KEEP),

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import ipaddress
 import re
 import socket
 from collections.abc import Mapping
 from pathlib import Path
 
-from .instances import Instance, aliases_of
+from .addresses import aliases_of, as_ip_address
+from .instances import Instance
 
 _OWN_ID_FILES = ("/sys/devices/virtual/dmi/id/board_asset_tag", "/var/lib/cloud/data/instance-id")
 _SERVICE_HOSTS = ("SlurmctldHost", "SlurmctldAddr", "AccountingStorageHost", "AccountingStorageBackupHost")
@@ -29,13 +29,6 @@ def is_head_node(instance: Instance, names: frozenset[str]) -> bool:
     return (
         instance.is_head_node or not names.isdisjoint(instance.aliases) or any(map(_is_own_address, instance.aliases))
     )
-
-
-def as_ip_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(text)
-    except ValueError:
-        return None
 
 
 def _is_own_address(text: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
@@ -12,6 +13,7 @@ from ..._core.errors import ActionFailed, InputError
 from ..._core.process import run_program
 from ..._core.text import quoted
 from ..._core.times import parse_time
+from .addresses import aliases_of, parse_addresses
 
 # An id is appended to a command, so it must not look like an option.
 _ID = re.compile(r"[A-Za-z0-9/][^\s\0]{0,511}")
@@ -19,7 +21,7 @@ _ID = re.compile(r"[A-Za-z0-9/][^\s\0]{0,511}")
 
 class Instance(NamedTuple):
     id: str
-    # Every address and name by which a node could know it, in lower case.
+    # Every address and name by which a node could know it, as `aliases_of` spells them.
     aliases: frozenset[str]
     # On this machine's clock.
     launched: float | None
@@ -31,6 +33,8 @@ class Instance(NamedTuple):
 
 class InstanceSource(Protocol):
     batch_size: int
+    # Why, if that is known beforehand.
+    cannot_terminate: str | None
 
     def list(self) -> Sequence[Instance]: ...
 
@@ -41,11 +45,6 @@ class InstanceSource(Protocol):
 
     def surviving(self, ids: Sequence[str]) -> Mapping[str, str]:
         """Why each of `ids` that is not yet terminated still counts."""
-
-
-def aliases_of(*names: str | None) -> frozenset[str]:
-    full = {name.lower() for name in names if name}
-    return frozenset(full | {name.partition(".")[0] for name in full if not name.replace(".", "").isdigit()})
 
 
 class ListedInstances:
@@ -63,6 +62,9 @@ class ListedInstances:
                 "instances needs terminate_command; give a list of arguments, to which the ids are appended."
             )
         self._command = command
+        self.cannot_terminate = (
+            None if shutil.which(command[0]) else "terminate_command cannot be started; check its path and permissions"
+        )
         self._deadline = deadline
         self._instances = [_listed(entry, f"instances[{index}]") for index, entry in enumerate(given)]
         if len({instance.id for instance in self._instances}) < len(given):
@@ -94,10 +96,7 @@ def _listed(entry: Mapping[str, Any], option: str) -> Instance:
         raise InputError(
             f"{option}.id is {quoted(entry['id'])}; give an id that starts with a letter or digit and has no space."
         )
-    if not entry["address"].strip():
-        raise InputError(
-            f"{option}.address is blank, so no node could account for it; give it or leave the instance out."
-        )
+    addresses = parse_addresses(entry["address"], f"{option}.address")
     given = entry["launch_time"]
     launched = parse_time(given.isoformat() if isinstance(given, datetime) else given)
     if type(given) in (int, float) and given > 0:
@@ -106,4 +105,4 @@ def _listed(entry: Mapping[str, Any], option: str) -> Instance:
         raise InputError(
             f"{option}.launch_time is {quoted(given)}; give an RFC 3339 time with its zone, or epoch seconds."
         )
-    return Instance(entry["id"], aliases_of(entry["address"].strip()) | {entry["id"].lower()}, launched)
+    return Instance(entry["id"], aliases_of(*addresses) | {entry["id"].lower()}, launched)

@@ -47,20 +47,25 @@ def orphan_instance(cluster: Snapshot) -> Iterator[Finding]:
 
 
 def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
-    """A cloud node has an address, no instance and no job."""
+    """A cloud node has an address, no instance and no job, and does not respond."""
     for node in unbacked_candidates(cluster):
-        if not cluster.is_busy(node) and not cluster.is_backed_elsewhere(node):
-            facts: dict[str, Any] = {
-                "evidence": f"no instance has its address {node.address}",
-                "since": node.last_activity,
-            }
-            if cluster.backed_elsewhere is None:
-                yield Finding.suspect(node_subject(node), None, **facts, detail="the list of instances proves nothing")
-            else:
-                subject = node_subject(node)
-                facts.update(on_absence=True, stops=frozenset([subject.id]), witnesses=(node.name,))
-                # asap keeps a job from landing on it meanwhile, but would overwrite the reason of one that is down.
-                yield Finding.leak(subject, PowerDown("normal" if "DOWN" in node.state else "asap"), **facts)
+        if cluster.is_busy(node) or cluster.is_backed_elsewhere(node):
+            continue
+        subject = node_subject(node)
+        facts: dict[str, Any] = {
+            "evidence": f"no instance has its address {node.address}",
+            "since": node.last_activity,
+            "witnesses": (node.name,),
+        }
+        if cluster.backed_elsewhere is None:
+            yield Finding.suspect(subject, None, **facts, detail="the list of instances proves nothing")
+        elif cluster.shows_life(node):
+            detail = "it responds or is rebooting, so it has a machine; list that with the address that Slurm has"
+            yield Finding.suspect(subject, None, **facts, detail=detail)
+        else:
+            facts.update(on_absence=True, stops=frozenset([subject.id]))
+            # asap keeps a job from landing on it meanwhile, but would overwrite the reason of one that is down.
+            yield Finding.leak(subject, PowerDown("normal" if "DOWN" in node.state else "asap"), **facts)
 
 
 def unbacked_candidates(cluster: Snapshot) -> list[Node]:
@@ -72,6 +77,7 @@ def unbacked_candidates(cluster: Snapshot) -> list[Node]:
         and node.has_address
         and not node.is_booting
         and node.name not in unidentified
+        and node.name not in cluster.changed_since_listing
     ]
 
 

@@ -28,7 +28,7 @@ _SHOW_CLOUD_NODES = "add cloud to PrivateData in slurm.conf and run: scontrol re
 class Observer:
     def __init__(self, slurm: Slurm, source: InstanceSource | None, settings: Settings):
         self._slurm = slurm
-        self._source = source if settings.state == "clean" else None
+        self._source = source
         self._settings = settings
         self._first_nodes: Mapping[str, Node] = {}
 
@@ -44,7 +44,7 @@ class Observer:
 
     def look(self, *, with_instances: bool = True) -> Snapshot:
         snapshot = Snapshot(self._settings, time.time(), earlier_nodes=self._first_nodes)
-        source = self._source if with_instances else None
+        source = self._source if with_instances and self._settings.state == "clean" else None
         snapshot.config = (
             read_or_note(snapshot.unknown, "Slurm's settings", "everything", lambda: self._slurm.config) or {}
         )
@@ -52,17 +52,17 @@ class Observer:
             return snapshot
         # Instances first: a node that claims one meanwhile is then seen with it.
         if source:
-            snapshot.instances = read_or_note(
-                snapshot.unknown, "the instances", "every rule about instances", source.list
-            )
+            _list_instances(snapshot, source)
         nodes = read_or_note(snapshot.unknown, "the nodes", "everything", lambda: read_nodes(self._slurm))
         if nodes is None:
             snapshot.instances = None
             return snapshot
         snapshot.nodes, snapshot.nodes_read_at = {node.name: node for node in nodes}, time.monotonic()
         self._look_for_hidden_nodes(snapshot)
+        if self._source and not source and any(map(self._is_protected_by_its_instance, snapshot.nodes_in_scope)):
+            _list_instances(snapshot, self._source)
         # On a copy, since a snapshot remembers what it has worked out.
-        if replace(snapshot).unused_instances:
+        if source and replace(snapshot).unused_instances:
             hosts = list({node.address for node in snapshot.known_by_name})
             snapshot.resolved = dict(zip(hosts, self._slurm.deadline.map(self._addresses_of, hosts, _LOOKUPS_AT_ONCE)))
         if self._settings.state != "clean" or snapshot.without_instance or any(map(_depends_on_jobs, nodes)):
@@ -87,10 +87,13 @@ class Observer:
         nodes = read_or_note(look.unknown, "the nodes", "everything", lambda: read_nodes(self._slurm))
         if nodes is None:
             return replace(look, nodes={}, instances=None)
-        # The cloud was not asked about these as they are now, so it has not shown them to be unbacked.
-        changed = {node.name.lower() for node in nodes if node != look.nodes.get(node.name)}
-        backed = None if look.backed_elsewhere is None else look.backed_elsewhere | changed
-        return replace(look, nodes={node.name: node for node in nodes}, backed_elsewhere=backed)
+        changed = frozenset(node.name for node in nodes if node != look.nodes.get(node.name))
+        return replace(look, nodes={node.name: node for node in nodes}, changed_since_listing=changed)
+
+    def _is_protected_by_its_instance(self, node: Node) -> bool:
+        """The instance's launch time shows a boot, and its keep tag forbids a power-down."""
+        goes_down = self._settings.state == "power_down" and node.is_cloud and not node.is_off
+        return goes_down or (node.may_boot_while_down and node.has_address)
 
     def _addresses_of(self, name: str) -> frozenset[str]:
         try:
@@ -114,6 +117,11 @@ class Observer:
             snapshot.unknown.append(
                 Unknown(f"{counted(len(hidden), 'node')} ({some(hidden)})", error, "every finding about them")
             )
+
+
+def _list_instances(snapshot: Snapshot, source: InstanceSource) -> None:
+    snapshot.instances = read_or_note(snapshot.unknown, "the instances", "every rule about instances", source.list)
+    snapshot.listing_failed, snapshot.cannot_terminate = snapshot.instances is None, source.cannot_terminate
 
 
 def _depends_on_jobs(node: Node) -> bool:

@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..._core.errors import InputError
-from ..._core.finding import Finding, Outcome, Subject, Unknown
-from ..._core.marks import keep_protection
+from ..._core.finding import Finding, Subject, Unknown
 from ..._core.system import Fleet, Protection
 from ..hostlist import expand
-from ..marks import kept_by
 from ..records import Job, Node
 from .actions import PowerDown, ResetAddress, Terminate
-from .head_node import as_ip_address
-from .instances import Instance, aliases_of
+from .addresses import aliases_of, as_ip_address, normalized
+from .instances import Instance
+from .protections import protections
 from .settings import Settings
-
-# Any other reason was written by a person or by a site's own script.
-_SLURMS_OWN_REASON = re.compile(
-    r"Not responding|ResumeTimeout reached|Node unexpectedly rebooted|POWER_DOWN(_ASAP|_FORCE)?"
-    r"|Kill task failed( \(JobId=[^)]*\))?"
-)
 
 
 def node_subject(node: Node) -> Subject:
@@ -51,6 +43,10 @@ class Snapshot:
     jobs: Sequence[Job] | None = None
     instances: Sequence[Instance] | None = None
     backed_elsewhere: set[str] | None = None
+    listing_failed: bool = False
+    cannot_terminate: str | None = None
+    # The nodes that have changed since the cloud was asked, so that its answer is not about them as they are.
+    changed_since_listing: frozenset[str] = frozenset()
     controllers: frozenset[str] = frozenset()
     head_nodes: frozenset[str] = frozenset()
     # The addresses behind the names of `known_by_name`.
@@ -70,10 +66,26 @@ class Snapshot:
         says_busy = not node.state.isdisjoint(("ALLOCATED", "MIXED", "COMPLETING"))
         return says_busy or self.jobs is None or bool(self.jobs_on(node))
 
-    def is_drained_by_admin(self, node: Node) -> bool:
-        if node.reason:
-            return not _SLURMS_OWN_REASON.fullmatch(node.reason)
-        return "DRAIN" in node.state and "POWER_DOWN" not in node.state
+    def shows_life(self, node: Node) -> bool:
+        """Whether it has a machine, whatever the cloud lists."""
+        return not node.is_silent or self.is_busy(node)
+
+    def is_within_boot_time(self, since: float | None) -> bool:
+        return since is None or self.now - since < self.settings.boot_time
+
+    def boots_while_down(self, node: Node) -> bool:
+        """Timed from its instance where that is listed, since Slurm keeps a reason's time when it is set again."""
+        was_seen_powering_down = "POWERED_DOWN" not in self.earlier_nodes.get(node.name, node).state
+        if not node.may_boot_while_down or (was_seen_powering_down and not node.is_being_replaced):
+            return False
+        launches = [each.launched for each in self._instances_by_alias.get(normalized(node.address), ())]
+        return any(map(self.is_within_boot_time, launches or [node.reason_since]))
+
+    @cached_property
+    def booting(self) -> list[Node]:
+        """The nodes that may be about to claim an instance. One that still has an old address may be given another."""
+        cloud = (node for node in self.nodes.values() if node.is_cloud)
+        return [node for node in cloud if node.is_booting or node.is_being_replaced or self.boots_while_down(node)]
 
     def instances_of(self, node: Node) -> list[Instance]:
         names = names_of(node) | self.resolved.get(node.address, frozenset())
@@ -111,13 +123,17 @@ class Snapshot:
 
         It is a name, or it is where the node's registration came from: a gateway that others share, or the controller.
         """
-        sharing = Counter(node.address for node in self.nodes.values() if not node.is_off)
+        sharing = Counter(normalized(node.address) for node in self.nodes.values() if not node.is_off)
         return [
             node
             for node in self.without_instance
             if not node.is_booting
             and not node.instance_id
-            and (not as_ip_address(node.address) or sharing[node.address] > 1 or node.address in self.controllers)
+            and (
+                not as_ip_address(address := normalized(node.address))
+                or sharing[address] > 1
+                or address in self.controllers
+            )
         ]
 
     @property
@@ -136,7 +152,13 @@ class Snapshot:
             *self.unidentified,
             *(node for node in self.known_by_name if not self.resolved.get(node.address)),
             *(node for node in unmatched if self.is_busy(node) or self.is_backed_elsewhere(node)),
+            # Where a job runs on an unknown machine, a protection goes further and fails the task.
+            *(() if self.working_on_unknown_machines else self._on_unknown_machines),
         ]
+
+    @cached_property
+    def working_on_unknown_machines(self) -> list[Node]:
+        return [node for node in self._on_unknown_machines if self.is_busy(node) and not node.is_silent]
 
     def is_backed_elsewhere(self, node: Node) -> bool:
         return not names_of(node).isdisjoint(self.backed_elsewhere or ())
@@ -149,17 +171,7 @@ class Snapshot:
         return True
 
     def protection(self, finding: Finding) -> Protection | None:
-        for node in (self.nodes[name] for name in finding.witnesses):
-            if kept := kept_by(f"{node.comment} {node.reason}", f"node {node.name}", self.now):
-                return kept
-        if isinstance(finding.action, Terminate):
-            return self._protection_of(self.unused_instances[finding.subject.id], finding)
-        if isinstance(finding.action, PowerDown) and not self.settings.clear_drain:
-            node = self.nodes[finding.subject.name]
-            if self.is_drained_by_admin(node):
-                reason = f"powering down would clear its drain ({node.reason or 'no reason'}); clear_drain allows that"
-                return Protection(Outcome.BLOCKED if finding.requested else Outcome.KEPT, reason)
-        return None
+        return next(filter(None, protections(self, finding)), None)
 
     def doubt(self, finding: Finding) -> str | None:
         if self.hides_nodes and finding.subject.kind == "Node" and finding.subject.name not in self.nodes:
@@ -180,31 +192,10 @@ class Snapshot:
             return node.is_off or is_requested(node, finding.action.mode, self.is_busy(node))
         return not node.has_address
 
-    def _protection_of(self, instance: Instance, finding: Finding) -> Protection | None:
-        if instance.keep is not None:
-            if kept := keep_protection(instance.keep, f"the keep tag on {instance.id}", self.now):
-                return kept
-        if self.hides_nodes:
-            return Protection(Outcome.BLOCKED, "Slurm hides some of its nodes")
-        if self.settings.is_limited and not finding.witnesses:
-            return Protection(Outcome.KEPT, "it belongs to no node, so nodes and partitions leave it out")
-        if self._booting and (instance.launched is None or self.now - instance.launched < self.settings.boot_time):
-            return Protection(Outcome.TOO_YOUNG, f"{self._booting[0].name} is booting and may claim it")
-        if self._working_on_an_unknown_machine and not finding.witnesses:
-            name = self._working_on_an_unknown_machine[0].name
-            reason = f"{name} runs a job and matches no instance, so this may be its; give it its InstanceId or address"
-            return Protection(Outcome.BLOCKED, reason)
-        return None
-
     @cached_property
-    def _working_on_an_unknown_machine(self) -> list[Node]:
-        answering = (n for n in self.without_instance if not n.is_booting and "NOT_RESPONDING" not in n.state)
-        return [node for node in answering if self.is_busy(node) and not self.is_backed_elsewhere(node)]
-
-    @cached_property
-    def _booting(self) -> list[Node]:
-        # One that still has an old address may be given another.
-        return [node for node in self.nodes.values() if node.is_cloud and node.is_booting]
+    def _on_unknown_machines(self) -> list[Node]:
+        alive = (node for node in self.without_instance if not node.is_booting and self.shows_life(node))
+        return [node for node in alive if not self.is_backed_elsewhere(node)]
 
     @cached_property
     def _instance_ids(self) -> set[str]:

@@ -1,0 +1,80 @@
+"""What keeps a finding about a node or an instance from being acted on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from ..._core.finding import Finding, Outcome
+from ..._core.marks import keep_protection
+from ..._core.system import Protection
+from ..._core.times import format_duration
+from ..marks import kept_by
+from ..records import Node
+from .actions import PowerDown, Terminate
+from .instances import Instance
+
+if TYPE_CHECKING:
+    from .snapshot import Snapshot
+
+
+def protections(cluster: Snapshot, finding: Finding) -> Iterator[Protection | None]:
+    """The first that is not None applies, so keep marks come first."""
+    nodes, action = [cluster.nodes[name] for name in finding.witnesses], finding.action
+    yield from (kept_by(f"{node.comment} {node.reason}", f"node {node.name}", cluster.now) for node in nodes)
+    if isinstance(action, Terminate):
+        yield from _of_termination(cluster, cluster.unused_instances[finding.subject.id], finding)
+    elif isinstance(action, PowerDown):
+        yield from _of_power_down(cluster, cluster.nodes[finding.subject.name], action, finding)
+    is_forced = cluster.settings.state == "power_down" and cluster.settings.mode == "force"
+    if action and not is_forced:
+        yield from (_of_boot_while_down(cluster, node, finding) for node in nodes)
+
+
+def _of_termination(cluster: Snapshot, instance: Instance, finding: Finding) -> Iterator[Protection | None]:
+    yield from _keep_tags(cluster, [instance])
+    if cluster.hides_nodes:
+        yield Protection(Outcome.BLOCKED, "Slurm hides some of its nodes")
+    if cluster.settings.is_limited and not finding.witnesses:
+        yield Protection(Outcome.KEPT, "it belongs to no node, so nodes and partitions leave it out")
+    if cluster.booting and cluster.is_within_boot_time(instance.launched):
+        yield Protection(Outcome.TOO_YOUNG, f"{cluster.booting[0].name} is booting and may claim it")
+    for node in cluster.working_on_unknown_machines:
+        remedy = "give it its InstanceId or address"
+        yield Protection(
+            Outcome.BLOCKED, f"{node.name} runs a job and matches no instance, so this may be its; {remedy}"
+        )
+    if cluster.cannot_terminate:
+        yield Protection(Outcome.BLOCKED, cluster.cannot_terminate)
+
+
+def _of_power_down(cluster: Snapshot, node: Node, action: PowerDown, finding: Finding) -> Iterator[Protection | None]:
+    # SuspendProgram ends the node's instance.
+    yield from _keep_tags(cluster, cluster.instances_of(node))
+    if action.mode == "force":
+        yield from (kept_by(job.comment, f"job {job.id}", cluster.now) for job in cluster.jobs_on(node))
+    if cluster.listing_failed:
+        yield Protection(Outcome.BLOCKED, "the instances could not be read, and its own may have a keep tag")
+    if node.is_drained_by_admin and not cluster.settings.clear_drain:
+        reason = f"powering down would clear its drain ({node.reason or 'no reason'}); clear_drain allows that"
+        yield Protection(Outcome.BLOCKED if finding.requested else Outcome.KEPT, reason)
+    if cluster.config.get("SuspendProgram") == "(null)":
+        yield Protection(Outcome.BLOCKED, "Slurm cannot power it down; set SuspendProgram in slurm.conf")
+
+
+def _of_boot_while_down(cluster: Snapshot, node: Node, finding: Finding) -> Protection | None:
+    if cluster.listing_failed and node.may_boot_while_down:
+        return Protection(Outcome.BLOCKED, f"the instances could not be read, and {node.name} may be booting one")
+    if not cluster.boots_while_down(node):
+        return None
+    boot_time = format_duration(cluster.settings.boot_time)
+    reason = f"{node.name} is DOWN and may be booting, as ParallelCluster's static nodes do; boot_time is {boot_time}"
+    if finding.requested:
+        return Protection(Outcome.BLOCKED, f"{reason}; wait, or lower boot_time")
+    return Protection(Outcome.TOO_YOUNG, reason)
+
+
+def _keep_tags(cluster: Snapshot, instances: Iterable[Instance]) -> Iterator[Protection | None]:
+    for instance in instances:
+        if instance.keep is not None:
+            yield keep_protection(instance.keep, f"the keep tag on {instance.id}", cluster.now)
