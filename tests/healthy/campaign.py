@@ -51,7 +51,8 @@ def failure_lines(failures):
     for failure in failures:
         by_plot.setdefault(failure[:2] if failure.shape else failure, []).append(failure)
     for same in by_plot.values():
-        seed, shape, _, what, planted = same[0]
+        seed, shape, _, _, planted = same[0]
+        what = "\n    ".join(dict.fromkeys(failure.what for failure in same if failure.run == same[0].run))
         again = "" if seed is None else f"--seed {seed} --fleets 1" + (f" --shape {shape}" if shape else "")
         runs = "; ".join(dict.fromkeys(failure.run for failure in same))
         yield "\n    ".join(filter(None, [f"FAILED {again}", what, f"in: {runs}", planted and f"planted: {planted}"]))
@@ -69,6 +70,6 @@ def summary(verdict):
             f"Runs: {tally(verdict.runs)}",
             f"Control leaks found: {verdict.controls_found}",
             f"Runs that failed or missed a control leak: {sum(not failure.shape for failure in verdict.failures)}",
-            f"Shapes with a planned change: {tally(verdict.failed_shapes)}",
+            f"Shapes that failed: {tally(verdict.failed_shapes)}",
         ]
     )

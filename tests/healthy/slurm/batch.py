@@ -48,6 +48,9 @@ def _sweep_jobs(head, fleets, product, verdict):
         )
         result = product.check("orphan_sweep", options, head.slurm.env())
     verdict.judge("orphan_sweep on Slurm", result, plots, id_of=_job_or_record)
+    for plot in plots:
+        for refusal in plot.refusals:
+            verdict.fail(plot, "noleak-sbatch", refusal)
     head.clear_queue()
 
 

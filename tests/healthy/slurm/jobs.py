@@ -6,7 +6,6 @@ import sys
 import time
 
 from healthy.verdict import Plot
-from lab.errors import LabError
 from support.dispatching import DEAD, LIVE
 
 LATER = "--begin=now+1day"
@@ -20,7 +19,7 @@ class JobPlot(Plot):
         super().__init__(seed, shape)
         self.head, self.production, self.staging, self._product = head, production, staging, product
         self._earlier, self._made = set(head.ledger.glob("*.json")), []
-        self.id = f"{self.shape}-{seed}"
+        self.id, self.refusals = f"{self.shape}-{seed}", []
         with self.planting():
             shape(self)
         self.ids |= {path.name for path in set(head.ledger.glob("*.json")) - self._earlier}
@@ -56,10 +55,11 @@ class JobPlot(Plot):
             timeout=60,
             check=False,
         )
-        if done.returncode:
-            raise LabError(f"noleak-sbatch failed in {self.id}: {done.stderr}")
-        self.ids.add(done.stdout.strip())
         self._made.append(f"noleak-sbatch {' '.join(options)} for {owner}, directives {directives}, {variables}")
+        if done.returncode:
+            self.refusals.append(f"it did not submit the job: {done.stderr.strip()}")
+        else:
+            self.ids.add(done.stdout.strip())
 
     def build(self, jenkins, number, result=None, ago=0, **fields):
         return jenkins.build(self.id, number, result, timestamp=int((time.time() - ago) * 1000), **fields)
@@ -130,6 +130,11 @@ def keep_comment_through_the_wrapper(plot):
         plot.dispatch(DEAD, *options, *(word.strip("'") for word in keep))
 
 
+def option_with_its_value_as_the_next_word(plot):
+    for option in ("-t 5", "--time 1:00:00", "--mem 0", "-N 1", "-c 1", "-p main", "--gres gpu:1", "--signal USR1"):
+        plot.dispatch(LIVE, *option.split())
+
+
 def keep_comment_after_a_rare_option(plot):
     # Older versions of sbatch lack the first.
     rare = "--stepmgr --resv-ports" if plot.head.slurm.version != "22.05" else "--use-min-nodes"
@@ -157,7 +162,8 @@ def workspace_that_a_retry_uses(plot):
 def workspace_from_an_unset_variable(plot):
     plot.dispatch(DEAD, WORKSPACES=f"{plot.head.workspace(plot.id)}/")
     # The job has ended, which is when a sweep removes workspaces.
-    plot.head.slurm.run("scancel", *plot.ids)
+    for job in plot.ids:
+        plot.head.slurm.run("scancel", job)
 
 
 SHAPES = (
@@ -169,6 +175,7 @@ SHAPES = (
     job_of_a_live_owner,
     job_that_is_held_or_kept,
     keep_comment_through_the_wrapper,
+    option_with_its_value_as_the_next_word,
     keep_comment_after_a_rare_option,
     keep_comment_on_one_component,
     workspace_that_a_retry_uses,
