@@ -1,6 +1,7 @@
 """Slips that would otherwise widen or redirect a sweep."""
 
 import pytest
+from ansible_collections.noleak.cluster.plugins.action import owner_info
 from ansible_collections.noleak.cluster.plugins.action.orphan_sweep import _answers_of_clusters
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible.kubernetes import with_environment
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible.specs import SPECS
@@ -159,3 +160,11 @@ def test_two_cluster_names_that_reach_one_server_prove_no_pod_absent(monkeypatch
     assert _answers_of_clusters()["a"] == {
         "problems": ["a and b both reach https://one; give each its own context and name"]
     }
+
+
+def test_the_look_up_of_owners_takes_its_own_variables_before_the_sweeps():
+    variables = {"owner_info_timeout": "1m", "orphan_sweep_timeout": "1h", "noleak_context": "ci"}
+
+    chosen = object.__new__(owner_info.ActionModule)._variables(variables)
+
+    assert chosen == {"timeout": "owner_info_timeout", "context": "noleak_context"}
