@@ -57,7 +57,7 @@ class Removal:
         trial = self._sweep([rules.old, rules.auxiliary, rules.daemonset], check_mode=True)
         self._old, self._auxiliary = _found_by(rules.old, trial), _found_by(rules.auxiliary, trial)
         if kept := _first_kept([*self._old, *_found_by(rules.daemonset, trial)]):
-            trial.stopped = f"{kept.subject} is kept by {kept.detail}, so {self._order.key} was left as it is."
+            trial.stopped = f"{kept.subject} is kept by {kept.detail}, so nothing was changed."
         trial.findings = [finding for finding in trial.findings if finding.rule != rules.daemonset.name]
         if trial.has_failed:
             self.give_up(trial)
