@@ -1,15 +1,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..module_utils._core.errors import InputError
+from ..module_utils._owners.reference import JenkinsBuild, controller_of_caller, parse_owner
 from ..plugin_utils import _gang_search, _journal
 from ..plugin_utils._action import NoleakAction
 
 
 class ActionModule(NoleakAction):
     module = "orphan_sweep"
+
+    def prepare(self, options: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+        # A build that finalizes itself has JENKINS_URL here, and a module on a head node does not see it.
+        owner = parse_owner(str(options.get("owner", "")))
+        if isinstance(owner, JenkinsBuild):
+            return {**options, "owner": str(replace(owner, controller=controller_of_caller(owner)))}
+        return options
 
     def _given_options(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         options = super()._given_options(variables)

@@ -5,7 +5,7 @@ import time
 
 from lab.jenkins import JenkinsLab
 from support.dispatching import DEAD, by_id
-from support.running import run_module
+from support.running import run_module, run_playbook
 from support.scene import OWNER
 
 PRODUCTION, STAGING = "https://CI.example:443/", "https://staging.example/jenkins/"
@@ -109,6 +109,17 @@ def test_finalizing_a_build_leaves_its_namesake_on_another_controller(head, jenk
     assert not finalize(NIGHTLY, STAGING)["changed"]
     assert finalize(NIGHTLY)["changed"]
     assert (head.states(production), list(head.ledger.iterdir())) == ([], [])
+
+
+def test_a_build_that_finalizes_its_pods_is_known_by_the_url_in_the_playbooks_environment(scene):
+    marks = {"bare": NIGHTLY, "staging": f"{NIGHTLY}@{STAGING}", "production": f"{NIGHTLY}@{PRODUCTION}"}
+    pods = {name: scene.pod(name, annotations={OWNER: mark}) for name, mark in marks.items()}
+    variables = {"noleak_owner": NIGHTLY, "noleak_namespaces": [scene.namespace]}
+
+    done = run_playbook("noleak.cluster.finalize", env={**scene.lab.env(), "JENKINS_URL": STAGING}, variables=variables)
+
+    assert done.returncode == 0, done.stdout
+    assert [name for name, pod in pods.items() if scene.untouched(pod)] == ["production"]
 
 
 def test_a_record_is_forgotten_by_a_reference_without_its_controller(head):

@@ -265,10 +265,12 @@ class Lineage:
         fate = self._store.fates.get(owner) or Fate(UNRESOLVABLE, f"{quoted(owner)} names another system")
         if fate.state == UNRESOLVABLE:
             return Unresolvable(fate.evidence)
-        if fate.state != ENDED or not fate.covers(resource.created):
+        if fate.state != ENDED:
             return Fate(ALIVE)
+        if when := fate.why_not_covered(resource.created):
+            return Unresolvable(f"is doubtful: it was made {when} {quoted(owner)}")
         since = fate.since(self._now, resource.created)
-        return Ending(str(owner), fate.evidence, since, fate.absent, finalized=owner == self._settings.finalized)
+        return Ending(str(owner), fate.evidence, since, fate.absent, finalized=self._settings.finalized is not None)
 
     def _marked_owner(self, resource: Resource) -> Reference | Ending | Unresolvable | Fate | None:
         """A pod of this cluster, or else what is known of an owner elsewhere: a Fate if it may be alive."""
