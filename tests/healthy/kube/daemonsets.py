@@ -37,6 +37,12 @@ def daemonset_with_a_kept_dependent_that_has_no_pods(plot):
     _redeploy(plot, made[0])
 
 
+def daemonset_with_a_kept_dependent_of_an_unknown_kind(plot):
+    daemonset, _ = _daemonset(plot)
+    plot.running("Notebook", owners=[plot.reference(daemonset)], **plot.keep())
+    _redeploy(plot, daemonset)
+
+
 def auxiliary_pods_that_are_in_use(plot):
     daemonset, own = _daemonset(plot)
     plot.pod(f"{plot.id}-aux-owned", owners=[plot.reference(plot.pick(plot.live, plot.cluster_scoped)())])
@@ -49,5 +55,6 @@ def auxiliary_pods_that_are_in_use(plot):
 SHAPES = (
     daemonset_with_a_kept_dependent,
     daemonset_with_a_kept_dependent_that_has_no_pods,
+    daemonset_with_a_kept_dependent_of_an_unknown_kind,
     auxiliary_pods_that_are_in_use,
 )
