@@ -181,7 +181,7 @@ from ..module_utils._core.plan import Plan
 from ..module_utils._core.policy import Policy
 from ..module_utils._kube.daemonset.order import Order
 from ..module_utils._kube.daemonset.redeploy import Redeploy
-from ..module_utils._kube.settings import Settings
+from ..module_utils._kube.model.settings import Settings
 
 
 def deploy(task: Task) -> Plan:

@@ -98,8 +98,8 @@ from ..module_utils._ansible.kubernetes import sweep_cluster
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.plan import Plan
+from ..module_utils._kube.model.settings import Settings
 from ..module_utils._kube.rules.catalog import GANG_RULES, NAMED_GANG_RULES
-from ..module_utils._kube.settings import Settings
 
 
 def tear_down(task: Task) -> Plan:

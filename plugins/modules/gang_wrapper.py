@@ -75,9 +75,9 @@ from ..module_utils._ansible.kubernetes import connect
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.plan import Plan
-from ..module_utils._kube.selectors import checked
-from ..module_utils._kube.wrapper_installer import Installer
-from ..module_utils._kube.wrapper_parts import NAME, parts
+from ..module_utils._kube.model.selectors import checked
+from ..module_utils._kube.wrapper.installer import Installer
+from ..module_utils._kube.wrapper.parts import NAME, parts
 
 
 def install(task: Task) -> Plan:

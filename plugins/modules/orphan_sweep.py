@@ -165,8 +165,8 @@ from ..module_utils._owners.judge import Judge
 
 def sweep_kubernetes(task: Task, judge: Judge) -> Plan:
     from ..module_utils._ansible.kubernetes import sweep_cluster
+    from ..module_utils._kube.model.settings import Settings
     from ..module_utils._kube.rules.catalog import FINALIZING_RULES, GANG_RULES, SWEEP_RULES
-    from ..module_utils._kube.settings import Settings
 
     rules = (*(GANG_RULES if task.options["gangs"] else ()), *SWEEP_RULES)
     settings = replace(Settings.parse(task.options), finalized=judge.finalized)

@@ -76,9 +76,9 @@ from ..module_utils._ansible import kubernetes, slurm
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.plan import Plan
-from ..module_utils._kube.pod_fates import PodFates
-from ..module_utils._kube.reader import Reader
-from ..module_utils._kube.settings import Settings
+from ..module_utils._kube.model.settings import Settings
+from ..module_utils._kube.observe.pod_fates import PodFates
+from ..module_utils._kube.observe.reader import Reader
 from ..module_utils._owners.judge import unknowns
 from ..module_utils._owners.reference import PodOwner, parse_owner
 from ..module_utils._slurm.jobs.ledger import Ledger

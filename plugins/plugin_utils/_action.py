@@ -16,10 +16,10 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._ansible.options import KUBERNETES, Spec
 from ..module_utils._ansible.specs import SPECS
+from ..module_utils._core.activity import PROGRESS_VARIABLE
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.lifeline import CONTROLLER_VARIABLE, describe_controller
 from ..module_utils._core.plan import Plan
-from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._core.result import build_result
 from ..module_utils._core.text import printable
 from . import _journal

@@ -12,7 +12,7 @@ from ..module_utils._ansible.options import KUBERNETES, refuse_names_that_are_no
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.text import quoted, some
-from ..module_utils._kube.settings import SYSTEM_NAMESPACES
+from ..module_utils._kube.model.settings import SYSTEM_NAMESPACES
 from ._playbook import WHICH_CLUSTER
 
 ROLE = "gang_teardown"

@@ -18,7 +18,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._ansible.kubernetes
 from ansible_collections.noleak.cluster.plugins.module_utils._core.deadline import Deadline
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
 from ansible_collections.noleak.cluster.plugins.module_utils._kube import credentials
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.transport import ApiError, Transport
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.transport import ApiError, Transport
 
 from lab.wait import until
 from support.packages import OLD_CLIENT, installed

@@ -5,8 +5,12 @@ from urllib.parse import urlsplit
 
 import pytest
 import yaml
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.kind_table import BUILT_IN_KINDS
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.holders import (
+    CLAIM,
+    KUEUE_WORKLOAD,
+    POD_GROUPS,
+)
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.kind_table import BUILT_IN_KINDS
 
 from lab.kube import KubeLab
 from lab.kubeconfig import write_kubeconfig

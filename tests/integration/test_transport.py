@@ -5,9 +5,9 @@ import itertools
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.deadline import Deadline
 from ansible_collections.noleak.cluster.plugins.module_utils._kube import transport as transport_module
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.credentials import Credentials
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.discovery import Discovery, Endpoint
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.transport import ApiError, Transport
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.credentials import Credentials
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.discovery import Discovery, Endpoint
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.transport import ApiError, Transport
 
 from support.scene import EXPIRES, NO_SUCH_UID, in_seconds
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import jmespath
 import pytest
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.kind_table import BUILT_IN_KINDS
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.kind_table import BUILT_IN_KINDS
 
 from lab import objects
 from lab.kube import KubeLab

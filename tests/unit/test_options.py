@@ -8,8 +8,8 @@ from ansible_collections.noleak.cluster.plugins.module_utils._ansible.options im
 )
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible.policy import parse_policy
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.settings import Settings
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.rules.catalog import SWEEP_RULES
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.settings import Settings
 
 
 def link(children, **parent):

@@ -7,8 +7,8 @@ from ansible_collections.noleak.cluster.plugins.module_utils._core.times import 
     parse_duration,
     parse_time,
 )
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.accelerators import Accelerators
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.selectors import LabelSelector
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.accelerators import Accelerators
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.selectors import LabelSelector
 from ansible_collections.noleak.cluster.plugins.module_utils._owners.reference import (
     JenkinsBuild,
     PodOwner,

@@ -12,10 +12,10 @@ from .._core.packages import require
 from .._core.plan import Plan
 from .._core.policy import Rule
 from .._core.text import quoted
+from .._kube.client.credentials import Credentials
+from .._kube.client.transport import Transport
 from .._kube.cluster import Cluster
-from .._kube.credentials import Credentials
-from .._kube.settings import Settings
-from .._kube.transport import Transport
+from .._kube.model.settings import Settings
 from .._owners.judge import Judge
 from .options import KUBERNETES, time_limit, within
 from .policy import parse_policy

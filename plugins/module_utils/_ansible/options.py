@@ -8,7 +8,7 @@ from typing import Any
 from .._core.errors import InputError
 from .._core.text import printable
 from .._core.times import parse_duration
-from .._kube.marks import GANG_LABEL, LEADER_PATTERN
+from .._kube.model.marks import GANG_LABEL, LEADER_PATTERN
 
 Spec = dict[str, dict[str, Any]]
 

@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from .activity import announce
 from .deadline import Deadline, backoff, poll_pauses
 from .errors import ActionFailed, Interrupted, Spared, TimedOut, TryAgain
 from .finding import Finding, Outcome
 from .plan import Plan, ids_ended_by, judge, make_plan
 from .policy import Policy, Rule
-from .progress import announce
 from .system import System, View
 from .text import counted
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
+from .activity import announce
 from .errors import Interrupted, NoleakError
 from .finding import Unknown
-from .progress import announce
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .._core.finding import Action
-from .resources import Pod, Resource
-from .transport import Json
-from .writes import MERGE_PATCH, Request
+from .client.transport import Json
+from .client.writes import MERGE_PATCH, Request
+from .model.resources import Pod, Resource
 
 KUEUE_IN_USE = "kueue.x-k8s.io/resource-in-use"
 

@@ -12,16 +12,16 @@ from .._core.policy import Rule
 from .._core.text import counted, some
 from .._owners.judge import Judge
 from .actions import Change
-from .discovery import EVENTS, Endpoint
-from .events import MOST_EVENTS, event_for
-from .observer import Observer
-from .reader import Reader
-from .resources import Key, Pod, Resource, node_key
-from .settings import Settings
-from .snapshot import Snapshot
-from .store import Answer, Gap, Unreadable
-from .transport import ApiError, Transport
-from .writes import attempt
+from .client.discovery import EVENTS, Endpoint
+from .client.events import MOST_EVENTS, event_for
+from .client.transport import ApiError, Transport
+from .client.writes import attempt
+from .model.resources import Key, Pod, Resource, node_key
+from .model.settings import Settings
+from .model.snapshot import Snapshot
+from .model.store import Answer, Gap, Unreadable
+from .observe.observer import Observer
+from .observe.reader import Reader
 
 _TIME_FOR_EVENTS = 30
 

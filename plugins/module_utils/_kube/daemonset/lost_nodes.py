@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from ..._core.text import counted, some
-from ..resources import Pod
-from ..transport import Json
+from ..client.transport import Json
+from ..model.resources import Pod
 from .node_health import NodeHealth
 from .order import Order
 

@@ -9,8 +9,8 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.packages import require
 from ..._core.text import printable, quoted, some
-from ..selectors import checked
-from ..transport import Json
+from ..client.transport import Json
+from ..model.selectors import checked
 
 # The API server takes no larger request.
 LARGEST_MANIFEST = 3 * 2**20

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ..._core.errors import NoleakError
 from ..._core.times import parse_time
-from ..discovery import NODES, PODS
-from ..resources import condition
-from ..transport import ApiError, Json, Transport
+from ..client.discovery import NODES, PODS
+from ..client.transport import ApiError, Json, Transport
+from ..model.resources import condition
 from . import placement
 
 # The node controller adds this taint a moment after the node's condition has changed.

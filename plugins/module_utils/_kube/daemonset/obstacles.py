@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from ..._core.text import some
 from ..._core.times import format_duration
 from ..actions import Delete, ForceDelete
-from ..resources import Pod
-from ..transport import Json
+from ..client.transport import Json
+from ..model.resources import Pod
 from .order import Order
 
 # A deletion that is this many seconds overdue on a working node is not about to finish.

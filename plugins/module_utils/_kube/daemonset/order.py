@@ -10,9 +10,9 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.text import quoted, some
 from ..._core.times import parse_duration
-from ..resources import Key
-from ..selectors import Selection, checked
-from ..transport import Json
+from ..client.transport import Json
+from ..model.resources import Key
+from ..model.selectors import Selection, checked
 from . import manifest
 
 _KUBELET_CONDITIONS = ("Ready", "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")

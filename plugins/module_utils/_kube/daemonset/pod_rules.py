@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from ..._core.finding import Finding
 from ..._core.policy import Rule
 from ..actions import Delete, ForceDelete
-from ..observer import Need
-from ..resources import Key, Pod, Resource, node_key
-from ..snapshot import Snapshot
-from ..store import Gap
+from ..model.resources import Key, Pod, Resource, node_key
+from ..model.snapshot import Snapshot
+from ..model.store import Gap
+from ..observe.observer import Need
 from .order import Order
 
 

@@ -6,9 +6,9 @@ import contextlib
 
 from ..._core.errors import NoleakError
 from ..._core.text import printable, some
-from ..discovery import EVENTS, PODS
-from ..resources import condition
-from ..transport import ApiError, Json
+from ..client.discovery import EVENTS, PODS
+from ..client.transport import ApiError, Json
+from ..model.resources import condition
 from .server import Server
 
 

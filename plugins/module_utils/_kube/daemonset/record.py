@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._core.activity import announce
 from ..._core.plan import Plan
-from ..._core.progress import announce
 from .order import Order
 
 

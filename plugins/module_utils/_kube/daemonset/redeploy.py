@@ -10,10 +10,10 @@ from ..._core.marks import KEEP, keep_protection
 from ..._core.plan import Plan
 from ..._core.policy import Policy
 from ..._core.text import some
-from ..discovery import NAMESPACES
-from ..objects import finalizers, is_terminating
-from ..settings import Settings
-from ..transport import Json, Transport
+from ..client.discovery import NAMESPACES
+from ..client.objects import finalizers, is_terminating
+from ..client.transport import Json, Transport
+from ..model.settings import Settings
 from . import obstacles
 from .lost_nodes import LostNodes
 from .manifest import creatable

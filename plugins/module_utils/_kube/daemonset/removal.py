@@ -12,11 +12,11 @@ from ..._core.plan import Plan
 from ..._core.policy import Policy, Rule
 from ..._core.text import some
 from ..actions import Delete
+from ..client.objects import finalizers, is_terminating
+from ..client.transport import Json
 from ..cluster import Cluster
-from ..objects import finalizers, is_terminating
-from ..resources import Pod
-from ..settings import Scope, Settings
-from ..transport import Json
+from ..model.resources import Pod
+from ..model.settings import Scope, Settings
 from . import obstacles
 from .lost_nodes import LostNodes
 from .order import Order

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from ..._core.errors import Interrupted, NoleakError, TimedOut
-from ..objects import is_terminating
-from ..transport import Json
+from ..client.objects import is_terminating
+from ..client.transport import Json
 from .lost_nodes import LostNodes
 from .order import Order
 from .readiness import desired_nodes, explain, pod_states, ready_nodes

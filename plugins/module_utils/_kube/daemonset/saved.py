@@ -6,10 +6,10 @@ import hashlib
 import json
 
 from ..._core.errors import InputError
-from ..discovery import CONFIGMAPS
-from ..objects import Forbidden, deletion_of, identity
-from ..transport import Json
-from ..writes import Request
+from ..client.discovery import CONFIGMAPS
+from ..client.objects import Forbidden, deletion_of, identity
+from ..client.transport import Json
+from ..client.writes import Request
 from .server import Server
 
 FORMAT = "1"

@@ -8,12 +8,12 @@ from typing import Any
 from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError
 from ..._core.executor import insist
-from ..discovery import DAEMONSETS, PODS, Endpoint
-from ..marks import REDEPLOY_FINALIZER
-from ..objects import deletion_of, fetch, finalizers, identity, is_terminating
-from ..resources import Key, Pod
-from ..transport import Json, Transport
-from ..writes import MERGE_PATCH, Request, attempt
+from ..client.discovery import DAEMONSETS, PODS, Endpoint
+from ..client.objects import deletion_of, fetch, finalizers, identity, is_terminating
+from ..client.transport import Json, Transport
+from ..client.writes import MERGE_PATCH, Request, attempt
+from ..model.marks import REDEPLOY_FINALIZER
+from ..model.resources import Key, Pod
 from .manifest import LAST_APPLIED
 
 # While this holds a deleted DaemonSet, its controller makes no pods and the garbage collector takes none, so that each

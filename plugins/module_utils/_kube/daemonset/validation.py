@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from ..._core.errors import NoleakError
 from ..._core.text import counted, printable, some
 from ..._core.times import format_time, parse_time
-from ..discovery import NODES
-from ..objects import identity
-from ..resources import Node, condition
-from ..transport import ApiError, Json
-from ..writes import Request
+from ..client.discovery import NODES
+from ..client.objects import identity
+from ..client.transport import ApiError, Json
+from ..client.writes import Request
+from ..model.resources import Node, condition
 from .order import Order
 from .server import Server
 

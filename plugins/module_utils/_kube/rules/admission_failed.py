@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from ..._core.finding import Finding
 from ..._core.text import counted
 from ..actions import Delete
-from ..marks import ROLE
-from ..resources import Pod, Resource
-from ..snapshot import Snapshot
-from ..store import Gap
+from ..model.marks import ROLE
+from ..model.resources import Pod, Resource
+from ..model.snapshot import Snapshot
+from ..model.store import Gap
 
 
 def admission_failed(cluster: Snapshot) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._core.policy import Rule
-from .. import gangs
+from ..model import gangs
 from . import (
     admission_failed,
     claim_left,

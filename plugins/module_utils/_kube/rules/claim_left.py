@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from ..._core.finding import Finding
 from ..actions import ReleaseClaim
-from ..holders import CLAIM
-from ..kinds import POD
-from ..lineage import Ending
-from ..resources import Reference, Resource, pod_key
-from ..snapshot import Snapshot
-from ..store import Gap, Search
+from ..model.holders import CLAIM
+from ..model.kinds import POD
+from ..model.lineage import Ending
+from ..model.resources import Reference, Resource, pod_key
+from ..model.snapshot import Snapshot
+from ..model.store import Gap, Search
 
 
 def claim_left(cluster: Snapshot) -> Iterator[Finding]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from ..._core.finding import Finding
 from ..._core.times import format_time, latest, parse_time
-from ..marks import EXPIRES
-from ..resources import Resource
-from ..snapshot import Snapshot
-from ..store import Gap
+from ..model.marks import EXPIRES
+from ..model.resources import Resource
+from ..model.snapshot import Snapshot
+from ..model.store import Gap
 
 
 def expired(cluster: Snapshot) -> Iterator[Finding]:

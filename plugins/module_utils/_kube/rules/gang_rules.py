@@ -9,15 +9,15 @@ from ..._core.finding import Finding
 from ..._core.text import counted
 from ..._core.times import latest
 from ..actions import Deactivate, Delete, Suspend
-from ..gangs import Gang, Member, find_gangs
-from ..gangs import needs as needs_of_gangs
-from ..holders import KUEUE_WORKLOAD
-from ..kinds import POD
-from ..marks import KUEUE_QUEUE
-from ..observer import IfAllowed, Need
-from ..resources import Resource
-from ..snapshot import Snapshot
-from ..store import Search, Unreadable
+from ..model.gangs import Gang, Member, find_gangs
+from ..model.gangs import needs as needs_of_gangs
+from ..model.holders import KUEUE_WORKLOAD
+from ..model.kinds import POD
+from ..model.marks import KUEUE_QUEUE
+from ..model.resources import Resource
+from ..model.snapshot import Snapshot
+from ..model.store import Search, Unreadable
+from ..observe.observer import IfAllowed, Need
 
 
 def leader_ended(cluster: Snapshot) -> Iterator[Finding]:

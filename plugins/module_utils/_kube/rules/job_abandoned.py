@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.finding import Finding
-from ..resources import Key, Pod, Reference
-from ..snapshot import Snapshot
-from ..store import Gap
+from ..model.resources import Key, Pod, Reference
+from ..model.snapshot import Snapshot
+from ..model.store import Gap
 
 
 def job_abandoned(cluster: Snapshot) -> Iterator[Finding]:

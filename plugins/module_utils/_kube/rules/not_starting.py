@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ..._core.finding import Finding
 from ..._core.times import latest
-from ..snapshot import Snapshot
-from ..store import Gap
+from ..model.snapshot import Snapshot
+from ..model.store import Gap
 
 _STUCK = ("ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImageName", "CrashLoopBackOff")
 

@@ -10,11 +10,11 @@ from typing import Any
 from ..._core.finding import Finding
 from ..._core.text import quoted
 from ..._core.times import format_time, latest, parse_time
-from ..lineage import Abandoned, Ending
-from ..marks import EXPIRES, OWNER
-from ..resources import Pod, Resource
-from ..snapshot import Snapshot
-from ..store import Search
+from ..model.lineage import Abandoned, Ending
+from ..model.marks import EXPIRES, OWNER
+from ..model.resources import Pod, Resource
+from ..model.snapshot import Snapshot
+from ..model.store import Search
 
 _MAY_BE_MEANT_TO_STAY = f"it runs a workload that may be meant to stay; if not, give that a {OWNER} mark"
 

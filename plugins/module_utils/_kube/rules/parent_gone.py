@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from ..._core.finding import Finding
-from ..lineage import Ending
-from ..links import Link
-from ..observer import Need, Required
-from ..resources import Key, Pod, Resource, namespace_key
-from ..snapshot import Snapshot
-from ..store import Gap, Search
+from ..model.lineage import Ending
+from ..model.links import Link
+from ..model.resources import Key, Pod, Resource, namespace_key
+from ..model.snapshot import Snapshot
+from ..model.store import Gap, Search
+from ..observe.observer import Need, Required
 
 
 def parent_gone(cluster: Snapshot) -> Iterator[Finding]:

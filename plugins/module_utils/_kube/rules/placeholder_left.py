@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from ..._core.finding import Finding
 from ..._core.text import quoted
 from ..._core.times import latest
-from ..kinds import POD
-from ..marks import YUNIKORN_APP, YUNIKORN_PARAMETERS
-from ..resources import Pod
-from ..snapshot import Snapshot
-from ..store import Search
+from ..model.kinds import POD
+from ..model.marks import YUNIKORN_APP, YUNIKORN_PARAMETERS
+from ..model.resources import Pod
+from ..model.snapshot import Snapshot
+from ..model.store import Search
 
 _DEFAULT_TIMEOUT = 15 * 60
 _TIMEOUT = re.compile(r"\bplaceholderTimeoutInSeconds=([0-9]{1,9})\b")

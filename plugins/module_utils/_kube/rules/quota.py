@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from ..._core.finding import Finding, Verdict
 from ..actions import Change, Delete, DeleteWorkload
-from ..holders import KAI_GROUP, KUEUE_WORKLOAD, POD_GROUPS
-from ..lineage import Ending
-from ..marks import GROUP_NAMES
-from ..resources import Pod, Resource
-from ..snapshot import Snapshot
-from ..store import Search
+from ..model.holders import KAI_GROUP, KUEUE_WORKLOAD, POD_GROUPS
+from ..model.lineage import Ending
+from ..model.marks import GROUP_NAMES
+from ..model.resources import Pod, Resource
+from ..model.snapshot import Snapshot
+from ..model.store import Search
 
 
 def podgroup_left(cluster: Snapshot) -> Iterator[Finding]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.finding import Finding
-from ..marks import REDEPLOY_FINALIZER
-from ..observer import IfAllowed
-from ..snapshot import Snapshot
+from ..model.marks import REDEPLOY_FINALIZER
+from ..model.snapshot import Snapshot
+from ..observe.observer import IfAllowed
 
 _DAEMONSET = ("apps", "DaemonSet")
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from ..._core.finding import Finding
 from ..actions import RemoveFinalizers
-from ..holders import KUEUE_WORKLOAD
-from ..marks import KUEUE_NAMES
-from ..observer import Need
-from ..resources import Key, Pod, Reference, Resource
-from ..snapshot import Snapshot
-from ..store import Gap, Search, Unreadable
+from ..model.holders import KUEUE_WORKLOAD
+from ..model.marks import KUEUE_NAMES
+from ..model.resources import Key, Pod, Reference, Resource
+from ..model.snapshot import Snapshot
+from ..model.store import Gap, Search, Unreadable
+from ..observe.observer import Need
 from .job_abandoned import job_by_label
 
 _JOB_TRACKING = "batch.kubernetes.io/job-tracking"

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from ..._core.finding import Finding
 from ..._core.text import some
 from ..actions import ForceDelete
-from ..observer import IfAllowed, Need
-from ..resources import Pod, Resource, node_key
-from ..snapshot import Snapshot
-from ..store import Unreadable
+from ..model.resources import Pod, Resource, node_key
+from ..model.snapshot import Snapshot
+from ..model.store import Unreadable
+from ..observe.observer import IfAllowed, Need
 
 
 def stuck_terminating(cluster: Snapshot) -> Iterator[Finding]:

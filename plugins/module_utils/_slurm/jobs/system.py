@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
+from ..._core.activity import announce
 from ..._core.errors import ActionFailed, TryAgain
 from ..._core.finding import Finding, Unknown
-from ..._core.progress import announce
 from ..._core.reading import read_or_note
 from ..._core.text import printable, some
 from ..._owners.fate import ALIVE, ENDED, Fate

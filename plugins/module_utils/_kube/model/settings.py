@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from .._core.errors import InputError
-from .._core.text import quoted
-from .._owners.reference import Owner
+from ..._core.errors import InputError
+from ..._core.text import quoted
+from ..._owners.reference import Owner
 from .accelerators import Accelerators
 from .kinds import Kinds
 from .links import Link

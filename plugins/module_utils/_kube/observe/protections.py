@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .._core.finding import Finding, Outcome
-from .._core.marks import KEEP, keep_protection
-from .._core.system import Protection
-from .actions import Change, Delete, Suspend
-from .marks import OWNER
-from .resources import Key, Resource, namespace_key
-from .store import Gap, Search, Unreadable
+from ..._core.finding import Finding, Outcome
+from ..._core.marks import KEEP, keep_protection
+from ..._core.system import Protection
+from ..actions import Change, Delete, Suspend
+from ..model.marks import OWNER
+from ..model.resources import Key, Resource, namespace_key
+from ..model.store import Gap, Search, Unreadable
 
 if TYPE_CHECKING:
-    from .snapshot import Snapshot
+    from ..model.snapshot import Snapshot
 
 _REPLICA_SET = ("apps", "ReplicaSet")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._core.errors import NoleakError
+from ..._core.errors import NoleakError
 from .transport import ApiError, Json, Transport
 from .writes import Request
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from .._core.text import quoted, some
-from .._core.times import format_duration, latest
-from .._owners.fate import ALIVE, ENDED, UNRESOLVABLE, Fate
-from .._owners.reference import Owner, PodOwner, Unresolvable, parse_owner
+from ..._core.text import quoted, some
+from ..._core.times import format_duration, latest
+from ..._owners.fate import ALIVE, ENDED, UNRESOLVABLE, Fate
+from ..._owners.reference import Owner, PodOwner, Unresolvable, parse_owner
 from .kinds import POD
 from .marks import OWNER, RESTORED
 from .resources import Key, Reference, Resource, namespace_key, pod_key

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._core.errors import InputError
-from .._core.packages import require
-from .._core.paths import are_plain_paths, is_plain_path
-from .._core.text import choices_hint, quoted
+from ..._core.errors import InputError
+from ..._core.packages import require
+from ..._core.paths import are_plain_paths, is_plain_path
+from ..._core.text import choices_hint, quoted
 
 _SECTIONS = {"contexts": "context", "clusters": "cluster", "users": "user"}
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")

@@ -6,25 +6,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Union, cast
 
-from .._core.errors import InputError
-from .._core.finding import Finding, Unknown
-from .._core.marks import KEEP
-from .._core.policy import Rule
-from .._core.progress import announce
-from .._core.text import counted, quoted, some
-from .._owners.judge import Judge, unknowns
+from ..._core.activity import announce
+from ..._core.errors import InputError
+from ..._core.finding import Finding, Unknown
+from ..._core.marks import KEEP
+from ..._core.policy import Rule
+from ..._core.text import counted, quoted, some
+from ..._owners.judge import Judge, unknowns
+from ..actions import Change
+from ..client.transport import Transport
+from ..model.holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
+from ..model.kinds import POD
+from ..model.lineage import Lineage, children_by_owner, descendants
+from ..model.marks import OWNER
+from ..model.resources import Key, Resource, namespace_key
+from ..model.settings import Scope, Settings
+from ..model.snapshot import Snapshot
+from ..model.store import Gap, Search, Unreadable
 from . import protections
-from .actions import Change
-from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
-from .kinds import POD
-from .lineage import Lineage, children_by_owner, descendants
-from .marks import OWNER
 from .reader import Census, Reader
-from .resources import Key, Resource, namespace_key
-from .settings import Scope, Settings
-from .snapshot import Snapshot
-from .store import Gap, Search, Unreadable
-from .transport import Transport
 
 
 class IfAllowed(NamedTuple):

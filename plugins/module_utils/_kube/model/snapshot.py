@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
 
-from .._core.finding import Devices, Finding, Unknown
-from .._core.system import Fleet, Protection
-from .._core.text import some
-from .._core.times import format_duration
-from . import protections
-from .actions import Change, Delete, Suspend
+from ..._core.finding import Devices, Finding, Unknown
+from ..._core.system import Fleet, Protection
+from ..._core.text import some
+from ..._core.times import format_duration
+from ..actions import Change, Delete, Suspend
+from ..observe import protections
 from .holders import CLAIM
 from .kinds import POD
 from .lineage import Ending, Lineage

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._owners.fate import ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE, Fate
-from .._owners.reference import PodOwner
-from .kinds import POD
-from .marks import RESTORED
+from ..._owners.fate import ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE, Fate
+from ..._owners.reference import PodOwner
+from ..client.transport import Transport
+from ..model.kinds import POD
+from ..model.marks import RESTORED
+from ..model.resources import Key, Pod, Resource, namespace_key, node_key, pod_key
+from ..model.settings import Settings
+from ..model.snapshot import Snapshot
+from ..model.store import Gap, Search, Unreadable
 from .protections import keep_mark
 from .reader import Reader
-from .resources import Key, Pod, Resource, namespace_key, node_key, pod_key
-from .settings import Settings
-from .snapshot import Snapshot
-from .store import Gap, Search, Unreadable
-from .transport import Transport
 
 
 class PodFates:

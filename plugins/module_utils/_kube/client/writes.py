@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._core.errors import ActionFailed, TryAgain
+from ..._core.errors import ActionFailed, TryAgain
 from .transport import ApiError, Json, Transport
 
 MERGE_PATCH = "application/merge-patch+json"

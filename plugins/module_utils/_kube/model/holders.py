@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._core.finding import total
-from .._core.times import parse_time
+from ..._core.finding import total
+from ..._core.times import parse_time
+from ..client.transport import Json
 from .accelerators import Accelerators
 from .resources import condition
-from .transport import Json
 
 VOLCANO_GROUP = ("scheduling.volcano.sh", "PodGroup")
 KAI_GROUP = ("scheduling.run.ai", "PodGroup")

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._core.errors import InputError
-from .._core.packages import require
-from .._core.text import printable, quoted
-from .._core.times import parse_time
+from ..._core.errors import InputError
+from ..._core.packages import require
+from ..._core.text import printable, quoted
+from ..._core.times import parse_time
+from ..client.transport import ApiError, Json
 from .marks import EXPIRES, OWNER
 from .resources import Resource
 from .selectors import parse_kind
-from .transport import ApiError, Json
 
 _EXPRESSIONS = ("ended", "state", "ended_at", "keeps_workers", "keeps_workers_for", "can_suspend")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._core.marks import KEEP
+from ..._core.marks import KEEP
 
 EXPIRES = "noleak.cluster/expires"
 OWNER = "noleak.cluster/owner"

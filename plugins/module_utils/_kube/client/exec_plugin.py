@@ -10,11 +10,11 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from .._core.deadline import Deadline
-from .._core.errors import InputError
-from .._core.process import run_program
-from .._core.text import printable, quoted
-from .._core.times import format_duration
+from ..._core.deadline import Deadline
+from ..._core.errors import InputError
+from ..._core.process import run_program
+from ..._core.text import printable, quoted
+from ..._core.times import format_duration
 
 _CLUSTER_EXTENSION = "client.authentication.k8s.io/exec"
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._core.errors import InputError
+from ..._core.errors import InputError
 from .kinds import POD
 from .resources import Key, Resource
 from .selectors import LabelSelector, Selection, checked, parse_kind

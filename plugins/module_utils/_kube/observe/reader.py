@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import TypeVar, Union
 
-from .._core.deadline import Deadline
-from .._core.progress import announce
-from .discovery import Discovery, Endpoint
-from .kinds import Kinds
-from .resources import Key, Resource
-from .store import FEW_NAMESPACES, Answer, Gap, Search, Store, Unreadable
-from .transport import PAGE_SIZE, ApiError, Json, Transport
+from ..._core.activity import announce
+from ..._core.deadline import Deadline
+from ..client.discovery import Discovery, Endpoint
+from ..client.transport import PAGE_SIZE, ApiError, Json, Transport
+from ..model.kinds import Kinds
+from ..model.resources import Key, Resource
+from ..model.store import FEW_NAMESPACES, Answer, Gap, Search, Store, Unreadable
 
 # Up to this many objects of a kind are fetched one by one; more are listed.
 _FEW_OBJECTS = 32

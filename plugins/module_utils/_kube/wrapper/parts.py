@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .discovery import CONFIGMAPS, Endpoint
-from .transport import Json
+from ..client.discovery import CONFIGMAPS, Endpoint
+from ..client.transport import Json
 
 NAME = "noleak-gang-wrapper"
 _MANAGED_BY, _MANAGER = "app.kubernetes.io/managed-by", "noleak.cluster"

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from .._core.errors import InputError
+from ..._core.errors import InputError
 
 BUILT_IN = (
     "nvidia.com/gpu",

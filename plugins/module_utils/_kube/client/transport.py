@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from .._core.deadline import Call, Deadline, backoff
-from .._core.errors import InputError, NoleakError
-from .._core.packages import require
-from .._core.text import printable
-from .._core.times import format_duration, parse_http_date
+from ..._core.deadline import Call, Deadline, backoff
+from ..._core.errors import InputError, NoleakError
+from ..._core.packages import require
+from ..._core.text import printable
+from ..._core.times import format_duration, parse_http_date
 from .credentials import Credentials, Session
 
 T = TypeVar("T")

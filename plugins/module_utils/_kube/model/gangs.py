@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from .._core.times import latest
+from ..._core.times import latest
 from .kinds import POD
 from .lineage import Ending
 from .marks import MIRROR_POD, OWNER, ROLE

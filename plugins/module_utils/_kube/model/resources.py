@@ -8,11 +8,11 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from .._core.finding import Subject
-from .._core.times import parse_time
+from ..._core.finding import Subject
+from ..._core.times import parse_time
+from ..client.transport import Json
 from .accelerators import Accelerators
 from .marks import ANNOTATIONS_READ, YUNIKORN_PLACEHOLDER
-from .transport import Json
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from .._core.deadline import Deadline
-from .._core.errors import ActionFailed, InputError, TimedOut, TryAgain
-from .._core.executor import insist
-from .discovery import NAMESPACES
-from .objects import Forbidden, deletion_of, fetch, is_terminating
-from .transport import Json, Transport
-from .wrapper_parts import NAME, Part, is_ours
-from .writes import Request, attempt
+from ..._core.deadline import Deadline
+from ..._core.errors import ActionFailed, InputError, TimedOut, TryAgain
+from ..._core.executor import insist
+from ..client.discovery import NAMESPACES
+from ..client.objects import Forbidden, deletion_of, fetch, is_terminating
+from ..client.transport import Json, Transport
+from ..client.writes import Request, attempt
+from .parts import NAME, Part, is_ours
 
 
 class Step(NamedTuple):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .._core.finding import Finding
-from .._core.text import counted, printable
-from .._core.times import format_time
+from ..._core.finding import Finding
+from ..._core.text import counted, printable
+from ..._core.times import format_time
 from .transport import Json
 
 MOST_EVENTS = 100

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..client.transport import Json
 from . import holders
 from .accelerators import Accelerators
 from .kind_table import BUILT_IN_KINDS
 from .resources import Key, Node, Pod, Resource
-from .transport import Json
 from .workload_kind import WorkloadKind
 
 POD = ("", "Pod")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar, Union
 
-from .._owners.fate import Fate
-from .._owners.reference import Owner
+from ..._owners.fate import Fate
+from ..._owners.reference import Owner
 from .resources import Key, Resource
 from .selectors import EVERYTHING, LabelSelector
 

@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from .._core.deadline import Deadline
-from .._core.errors import InputError, NoleakError
-from .._core.packages import require
-from .._core.paths import is_plain_path
-from .._core.times import parse_time
+from ..._core.deadline import Deadline
+from ..._core.errors import InputError, NoleakError
+from ..._core.packages import require
+from ..._core.paths import is_plain_path
+from ..._core.times import parse_time
 from .exec_plugin import run_exec_plugin
 from .kubeconfig import Context, load_context
 
