@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup test lint demo lab chaos healthy bench role-specs
+.PHONY: setup test lint demo lab chaos healthy bench generated
 
 setup: .venv/ready
 
@@ -43,5 +43,6 @@ healthy: setup
 bench: setup
 	.venv/bin/python -m benchmarks $(ARGS)
 
-role-specs: setup
+generated: setup
+	PYTHONPATH=tests:collections .venv/bin/python -m support.rule_names
 	.venv/bin/python -m support.role_specs

@@ -77,7 +77,7 @@ from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.plan import Plan
 from ..module_utils._kube.model.settings import Settings
-from ..module_utils._kube.observe.pod_fates import PodFates
+from ..module_utils._kube.observe.pod_statuses import PodStatuses
 from ..module_utils._kube.observe.reader import Reader
 from ..module_utils._owners.judge import unknowns
 from ..module_utils._owners.reference import PodOwner, parse_owner
@@ -98,9 +98,9 @@ def ask(task: Task) -> Plan:
     own = [owner for owner in owners if isinstance(owner, PodOwner) and owner.cluster == settings.cluster_name]
     transport, cluster_wide = kubernetes.connect(task), settings.scope.namespaces is None
     reader = Reader(transport, settings.kinds, task.deadline, task.options["concurrency"], cluster_wide=cluster_wide)
-    fates = PodFates(reader, transport, settings).of(own)
-    task.extra["fates"] = {str(owner): fate._asdict() for owner, fate in fates.items()}
-    return Plan(unknown=unknowns(fates.items()))
+    statuses = PodStatuses(reader, transport, settings).of(own)
+    task.extra["fates"] = {str(owner): status._asdict() for owner, status in statuses.items()}
+    return Plan(unknown=unknowns(statuses.items()))
 
 
 def main() -> None:

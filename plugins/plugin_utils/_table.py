@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..module_utils._core.finding import Outcome
+from ..module_utils._core.progress import Outcome
 from ..module_utils._core.text import counted, printable
 from ..module_utils._core.times import format_duration
 

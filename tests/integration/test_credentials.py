@@ -17,7 +17,7 @@ import yaml
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible.kubernetes import with_environment
 from ansible_collections.noleak.cluster.plugins.module_utils._core.deadline import Deadline
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
-from ansible_collections.noleak.cluster.plugins.module_utils._kube import credentials
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.client import credentials
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.transport import ApiError, Transport
 
 from lab.wait import until

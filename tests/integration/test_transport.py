@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.deadline import Deadline
-from ansible_collections.noleak.cluster.plugins.module_utils._kube import transport as transport_module
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.client import transport as transport_module
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.credentials import Credentials
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.discovery import Discovery, Endpoint
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.transport import ApiError, Transport

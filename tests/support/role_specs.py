@@ -1,4 +1,4 @@
-"""Writes each role's argument specs from its module's documentation: `make role-specs`."""
+"""Writes each role's argument specs from its module's documentation: `make generated`."""
 
 import json
 import re
@@ -48,7 +48,7 @@ def main():
             "doc"
         ]
         text = yaml.safe_dump(role_spec(role, documentation), sort_keys=False, width=100)
-        (ROOT / "roles" / role / "meta/argument_specs.yml").write_text(f"---\n# Written by `make role-specs`.\n{text}")
+        (ROOT / "roles" / role / "meta/argument_specs.yml").write_text(f"---\n# Written by `make generated`.\n{text}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from ansible_collections.noleak.cluster.plugins.module_utils._core import finding as core
 from ansible_collections.noleak.cluster.plugins.module_utils._core.plan import Plan
+from ansible_collections.noleak.cluster.plugins.module_utils._core.progress import Outcome, Progress
 from ansible_collections.noleak.cluster.plugins.module_utils._core.result import build_result
 from ansible_collections.noleak.cluster.plugins.plugin_utils._report import document
 
@@ -14,16 +15,13 @@ def found(name, *, gpus=8, hours=1, outcome="done", namespace="research", kind="
     action.name = facts.pop("action", "delete")
     action.frees_devices = action.name != "force_delete"
     holdings = {holder or name: {facts.pop("resource", GPU): gpus}} if gpus else {}
-    return core.Finding(
-        core.Verdict.SUSPECT if outcome == "reported" else core.Verdict.LEAK,
-        core.Subject(kind, namespace, name, f"id-of-{name}"),
-        action,
-        since=None if hours is None else NOW - hours * 3600,
-        holdings=holdings,
-        outcome=core.Outcome(outcome),
-        changed=outcome == "done",
-        **{"rule": "owner_finished", "evidence": "Its owner has ended", **facts},
-    )
+    subject = core.Subject(kind, namespace, name, f"id-of-{name}")
+    target = core.Target(subject, action, holdings=holdings, quota=facts.pop("quota", {}))
+    rule, detail = facts.pop("rule", "owner_finished"), facts.pop("detail", "")
+    since = None if hours is None else NOW - hours * 3600
+    evidence = core.Evidence(facts.pop("evidence", "Its owner has ended"), since, **facts)
+    finding = (core.Suspect if outcome == "reported" else core.Leak)(target, evidence)
+    return Progress(finding, rule, Outcome(outcome), detail, changed=outcome == "done")
 
 
 def entry(*findings, host="prod", check_mode=False, most=20_000, for_owner=False, server=None, **plan):

@@ -1,9 +1,9 @@
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.times import format_time
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.accelerators import Accelerators
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.actions import Delete, ForceDelete
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.daemonset import node_health, obstacles, placement
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.resources import Pod
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.accelerators import Accelerators
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.resources import Pod
 
 NOW = 1_800_000_000
 

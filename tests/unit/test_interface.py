@@ -40,4 +40,4 @@ def test_the_documentation_matches_the_options(documented, module):
 def test_the_role_declares_the_options_of_its_module(documented, role):
     stored = yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())
 
-    assert stored == role_spec(role, documented[role]["doc"]), "run: make role-specs"
+    assert stored == role_spec(role, documented[role]["doc"]), "run: make generated"

@@ -10,12 +10,12 @@ from .._core.errors import InputError
 from .._core.executor import converge
 from .._core.packages import require
 from .._core.plan import Plan
-from .._core.policy import Rule
 from .._core.text import quoted
 from .._kube.client.credentials import Credentials
 from .._kube.client.transport import Transport
 from .._kube.cluster import Cluster
 from .._kube.model.settings import Settings
+from .._kube.rule import Rule
 from .._owners.judge import Judge
 from .options import KUBERNETES, time_limit, within
 from .policy import parse_policy
@@ -30,11 +30,11 @@ _BOOLEANS = {**dict.fromkeys(("1", "true", "yes", "on"), True), **dict.fromkeys(
 def sweep_cluster(
     task: Task, rules: Sequence[Rule], settings: Settings, *, wait: bool = True, judge: Judge | None = None
 ) -> Plan:
-    policy = parse_policy(task.options)
+    policy = parse_policy(task.options, rules)
     enabled = policy.enabled(rules)
     cluster = Cluster(connect(task), settings, enabled, task.deadline, policy.concurrency, judge=judge)
     plan = converge(cluster, enabled, policy, task.deadline, check_mode=task.check_mode, wait=wait)
-    plan.warnings += settings.scope.warnings(finding.subject.namespace for finding in plan.findings)
+    plan.warnings += settings.scope.warnings(row.subject.namespace for row in plan.rows)
     return plan
 
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.errors import InputError
+from .._core.marks import GANG_LABEL, LEADER_PATTERN
 from .._core.text import printable
 from .._core.times import parse_duration
-from .._kube.model.marks import GANG_LABEL, LEADER_PATTERN
 
 Spec = dict[str, dict[str, Any]]
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from .._core.executor import converge
 from .._core.plan import Plan
 from .._core.policy import Rule
-from .._core.system import System
+from .._core.system import System, ViewT
 from .._slurm.commands import Slurm
 from .options import time_limit
 from .policy import parse_policy
@@ -20,9 +21,9 @@ def connect(task: Task) -> Slurm:
     return Slurm(options["slurm_bin_dir"], options["slurm_conf"], task.deadline, time_limit(options, "command_timeout"))
 
 
-def sweep_slurm(task: Task, rules: Sequence[Rule], make_system: Callable[[Slurm], System]) -> Plan:
+def sweep_slurm(task: Task, rules: Sequence[Rule[ViewT]], make_system: Callable[[Slurm], System[ViewT, Any]]) -> Plan:
     # slurmctld serves one update at a time, and calls are already as large as they can be.
-    policy = replace(parse_policy(task.options), concurrency=1)
+    policy = replace(parse_policy(task.options, rules), concurrency=1)
     slurm = connect(task)
     plan = converge(make_system(slurm), policy.enabled(rules), policy, task.deadline, check_mode=task.check_mode)
     if config := vars(slurm).get("config"):

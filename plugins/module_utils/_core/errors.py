@@ -26,18 +26,35 @@ class ActionFailed(NoleakError):
     """A change was refused, and trying again would not help."""
 
 
+class NotAllowed(ActionFailed):
+    """This user has no right to the change. That holds for a whole batch, so its parts are not tried one by one."""
+
+
 class Spared(NoleakError):
     """The system itself protects the object from the change."""
 
 
 class TryAgain(NoleakError):
-    """A change did not go through, and may after a fresh look."""
+    """A request did not go through, and may the next time."""
 
-    def __init__(self, message: str, *, after: float = 0.0, throttled: bool = False, maybe_applied: bool = False):
+    def __init__(
+        self,
+        message: str,
+        *,
+        after: float = 0.0,
+        throttled: bool = False,
+        maybe_applied: bool = False,
+        one_by_one: bool = False,
+        final_error: NoleakError | None = None,
+    ):
         super().__init__(message)
         self.after = after
         self.throttled = throttled
         self.maybe_applied = maybe_applied
+        # One part of a batch may have spoilt all of it.
+        self.one_by_one = one_by_one
+        # What to raise when no attempt is left.
+        self.final_error = final_error or ActionFailed(message)
 
 
 def describe_bug(error: Exception) -> tuple[str, str]:

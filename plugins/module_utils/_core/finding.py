@@ -1,28 +1,17 @@
-"""What a rule finds, and what became of it."""
+"""What a rule finds. A finding never changes; progress.py has what became of it."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 
 class Verdict(str, Enum):
     LEAK = "leak"
     SUSPECT = "suspect"
-
-
-class Outcome(str, Enum):
-    PLANNED = "planned"
-    DONE = "done"
-    REPORTED = "reported"
-    KEPT = "kept"
-    TOO_YOUNG = "too_young"
-    BLOCKED = "blocked"
-    FAILED = "failed"
-    INTERRUPTED = "interrupted"
 
 
 class Subject(NamedTuple):
@@ -44,79 +33,100 @@ class Unknown(NamedTuple):
 
 
 class Action:
-    """A change, described but not made. Only the executor has it made."""
+    """A description of a change. Only the executor makes changes."""
 
     name: ClassVar[str]
     frees_devices: ClassVar[bool] = True
-    # While it takes effect, the rules are asked again and may call for a stronger action.
-    may_escalate: bool = False
-    # When it takes over from another action it only completes that one, whose name the finding keeps.
+    # It completes an earlier action on the same subject, and the result keeps the name of that one.
     is_sequel: ClassVar[bool] = False
+
+    @property
+    def may_escalate(self) -> bool:
+        """Whether the rules are asked again while it takes effect, because they may call for another action."""
+        return False
 
 
 Devices = Mapping[str, int]
+ActionT = TypeVar("ActionT", bound=Action, covariant=True)
+ReadT = TypeVar("ReadT", bound=Hashable, covariant=True)
 
 
-@dataclass(eq=False)
-class Finding:
-    verdict: Verdict
+@dataclass(frozen=True)
+class Target(Generic[ActionT]):
+    """What a finding is about, what it holds, and the action that would release that."""
+
     subject: Subject
-    action: Action | None
-    evidence: str
-    since: float | None
-    # An absence has no time of its own; `since` is then the earliest that it can have begun.
-    on_absence: bool = False
-    # The same is true of `since` where a system keeps no time for the change.
-    since_is_bound: bool = False
-    # Who ended. Findings that share one count once against the caps.
-    owner: Hashable = None
-    # The running work that the action stops, by id.
+    # None if it can only be reported.
+    action: ActionT | None = None
+    # The ids of the running work that the action stops.
     stops: frozenset[str] = frozenset()
     # Devices by the id of what holds them, so that each is counted once.
     holdings: Mapping[str, Devices] = field(default_factory=dict)
     quota: Devices = field(default_factory=dict)
-    # The operator named it, so it needs no `reap`; `at_once` also waives `min_age`.
-    requested: bool = False
-    at_once: bool = False
-    # The ids of what must be gone first. Unless the plan removes all of them, this is no finding yet.
-    after: frozenset[str] = frozenset()
-    # What one would expect the action to end, and it does not.
+    # What one would expect the action to stop, and it does not.
     caveat: str = ""
-    # What else the evidence rests on, to be read again before acting.
-    witnesses: tuple[Any, ...] = ()
 
-    rule: str = ""
-    outcome: Outcome = Outcome.REPORTED
-    detail: str = ""
-    changed: bool = False
-    begun_as: str = ""
 
-    @classmethod
-    def leak(cls, subject: Subject, action: Action, **facts: Any) -> Finding:
-        return cls(Verdict.LEAK, subject, action, **facts)
+@dataclass(frozen=True)
+class Evidence:
+    """Why the target is thought to be wasted, and since when."""
 
-    @classmethod
-    def suspect(cls, subject: Subject, action: Action | None, **facts: Any) -> Finding:
-        return cls(Verdict.SUSPECT, subject, action, **facts)
+    text: str
+    since: float | None
+    # It rests on something that was not found. An absence has no time, so `since` is the earliest possible one.
+    on_absence: bool = False
+    # The system keeps no time for the event, so here too `since` is the earliest possible one.
+    since_is_bound: bool = False
+    # Who ended. Findings with the same owner count once against the caps.
+    owner: Hashable = None
 
-    def settle(self, outcome: Outcome, detail: str = "") -> None:
-        self.outcome, self.detail = outcome, detail
+
+@dataclass(frozen=True, eq=False)
+class Finding(Generic[ActionT, ReadT]):
+    """Rules make a Leak or a Suspect. Each system fills in its own types of action and of read."""
+
+    verdict: ClassVar[Verdict]
+
+    target: Target[ActionT]
+    evidence: Evidence
+    # What the evidence rests on, besides the target and its owners. The second look reads it again.
+    depends_on: tuple[ReadT, ...] = ()
+    # What the operator can do, if the finding is only reported.
+    advice: str = ""
+    # The ids of what must be gone first. Unless the plan removes all of them, the finding is dropped.
+    after: frozenset[str] = frozenset()
+    # The operator named it, so it needs no `reap`.
+    requested: bool = False
+    # It does not wait for `min_age`.
+    at_once: bool = False
 
     @property
-    def action_name(self) -> str:
-        return self.begun_as or (self.action.name if self.action else "none")
+    def subject(self) -> Subject:
+        return self.target.subject
 
-    def take_over(self, action: Action) -> None:
-        self.begun_as = self.action_name if action.is_sequel else ""
-        self.action = action
-
-    def become(self, other: Finding) -> None:
-        """Take the rule, evidence and action of a newer finding about the same object."""
-        vars(self).update(vars(replace(other, changed=self.changed)))
+    @property
+    def action(self) -> ActionT | None:
+        return self.target.action
 
     @property
     def accelerators(self) -> dict[str, int]:
-        return total(self.holdings.values())
+        return total(self.target.holdings.values())
+
+
+class Leak(Finding[ActionT, ReadT]):
+    """There is proof that the work has ended."""
+
+    verdict = Verdict.LEAK
+
+
+class Suspect(Finding[ActionT, ReadT]):
+    """There is a good reason to think that it is wasted, and no proof."""
+
+    verdict = Verdict.SUSPECT
+
+
+# A finding of any system.
+AnyFinding = Finding[Action, Hashable]
 
 
 def total(amounts: Iterable[Devices]) -> dict[str, int]:
@@ -126,5 +136,5 @@ def total(amounts: Iterable[Devices]) -> dict[str, int]:
     return dict(sorted(counter.items()))
 
 
-def devices_held(findings: Iterable[Finding]) -> dict[str, int]:
-    return total({holder: held for finding in findings for holder, held in finding.holdings.items()}.values())
+def devices_held(findings: Iterable[AnyFinding]) -> dict[str, int]:
+    return total({holder: held for each in findings for holder, held in each.target.holdings.items()}.values())

@@ -1,14 +1,18 @@
-"""The meaning of a keep mark, wherever it is written."""
+"""The marks that every module knows, and the meaning of a keep mark wherever it is written."""
 
 from __future__ import annotations
 
-from .finding import Outcome
+from .progress import Outcome
 from .system import Protection
 from .text import quoted
 from .times import format_time, parse_time
 
 # As an annotation, a label or a tag.
 KEEP = "noleak.cluster/keep"
+
+# The defaults of `gang_label` and `leader`.
+GANG_LABEL = "scheduling.x-k8s.io/gang-id"
+LEADER_PATTERN = "*-orch"
 
 
 def keep_protection(value: str, where: str, now: float) -> Protection | None:

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from .errors import InputError
-from .finding import Finding
+from .finding import AnyFinding
 from .text import choices_hint, quoted
+
+_SnapshotT = TypeVar("_SnapshotT", contravariant=True)
+_RuleT = TypeVar("_RuleT", bound="Rule[Any]")
 
 
 @dataclass(frozen=True)
-class Rule:
+class Rule(Generic[_SnapshotT]):
     """A pure function from a snapshot to findings, named after that function."""
 
-    find: Callable[[Any], Iterable[Finding]]
+    find: Callable[[_SnapshotT], Iterable[AnyFinding]]
+    # It finds suspects, and `reap` may name it.
     reapable: bool = False
+    # It runs only for something that the operator has named, so `skip` cannot name it.
+    on_request: bool = False
     # The rule that finds the same object once the work on it has begun.
     may_become: str = ""
-    # What the observer must read for this rule, beyond what it always reads.
-    needs: Callable[[Any], Iterable[Any]] = lambda snapshot: ()
-    warnings: Callable[[Any], Iterable[str]] = lambda snapshot: ()
+    warnings: Callable[[_SnapshotT], Iterable[str]] = lambda snapshot: ()
 
     @property
     def name(self) -> str:
@@ -37,9 +41,10 @@ class Policy:
     max_fleet_percent: float = 25
     concurrency: int = 16
 
-    def check_rule_names(self, known: Sequence[Rule]) -> None:
-        names = {rule.name for rule in known}
-        reapable = {rule.name for rule in known if rule.reapable}
+    def check_rule_names(self, is_reapable: Mapping[str, bool]) -> None:
+        """`is_reapable` has the name of every rule."""
+        names = set(is_reapable)
+        reapable = {name for name in names if is_reapable[name]}
         for option, chosen, offered in (("skip", self.skip, names), ("reap", self.reap, reapable)):
             for name in sorted(chosen - offered):
                 fault = "is not a suspect rule that can be acted on" if name in names else "is not a rule"
@@ -47,5 +52,5 @@ class Policy:
         for name in sorted(self.reap & self.skip):
             raise InputError(f"{quoted(name)} is in both reap and skip; remove it from one.")
 
-    def enabled(self, rules: Iterable[Rule]) -> list[Rule]:
+    def enabled(self, rules: Iterable[_RuleT]) -> list[_RuleT]:
         return [rule for rule in rules if rule.name not in self.skip]

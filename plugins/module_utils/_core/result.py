@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from .finding import Finding, Outcome, Verdict, devices_held, total
+from .finding import Verdict, devices_held, total
 from .plan import UNRESOLVED, Plan
+from .progress import Outcome, Progress
 from .text import counted, printable
 from .times import format_time
 
@@ -16,7 +17,7 @@ _MOST_NOTES = 20
 
 def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str, Any]:
     planned = plan.with_outcome(Outcome.PLANNED)
-    changes = planned if check_mode else [finding for finding in plan.findings if finding.changed]
+    changes = planned if check_mode else [row for row in plan.rows if row.changed]
     problems = _problems(plan)
     result = {
         "changed": bool(changes or plan.other_changes),
@@ -24,8 +25,8 @@ def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str
         "summary": _summary(plan),
         "problems": problems,
         "unknown": [unknown._asdict() for unknown in plan.unknown[:_MOST_NOTES]],
-        "findings": [_describe(finding, plan.now) for finding in plan.findings[:max_findings]],
-        "findings_omitted": max(0, len(plan.findings) - max_findings),
+        "findings": [_describe(row, plan.now) for row in plan.rows[:max_findings]],
+        "findings_omitted": max(0, len(plan.rows) - max_findings),
     }
     if result["changed"]:
         result["diff"] = _diff(changes, plan.other_changes, max_findings)
@@ -35,9 +36,9 @@ def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str
 
 
 def _summary(plan: Plan) -> dict[str, Any]:
-    verdicts = Counter(finding.verdict for finding in plan.findings)
-    outcomes = Counter(finding.outcome for finding in plan.findings)
-    done = [finding for finding in plan.with_outcome(Outcome.DONE) if finding.changed]
+    verdicts = Counter(row.finding.verdict for row in plan.rows)
+    outcomes = Counter(row.outcome for row in plan.rows)
+    done = [row for row in plan.with_outcome(Outcome.DONE) if row.changed]
     return {
         "leaks": verdicts[Verdict.LEAK],
         "suspects": verdicts[Verdict.SUSPECT],
@@ -45,12 +46,12 @@ def _summary(plan: Plan) -> dict[str, Any]:
         "unknown": len(plan.unknown),
         "accelerators_freed": _devices_freed_by(done),
         "accelerators_planned": _devices_freed_by(plan.with_outcome(Outcome.PLANNED)),
-        "quota_freed": total(finding.quota for finding in done),
+        "quota_freed": total(row.finding.target.quota for row in done),
     }
 
 
-def _devices_freed_by(findings: Sequence[Finding]) -> dict[str, int]:
-    return devices_held(finding for finding in findings if finding.action and finding.action.frees_devices)
+def _devices_freed_by(rows: Sequence[Progress]) -> dict[str, int]:
+    return devices_held(row.finding for row in rows if row.finding.action and row.finding.action.frees_devices)
 
 
 def _problems(plan: Plan) -> list[str]:
@@ -59,9 +60,9 @@ def _problems(plan: Plan) -> list[str]:
     first_of_each_error = {unknown.error: unknown for unknown in reversed(plan.unknown)}
     problems += [f"Could not read {u.what}: {u.error}" for u in reversed(first_of_each_error.values())]
     explained = (Outcome.BLOCKED, Outcome.INTERRUPTED) if plan.stopped or plan.unknown else ()
-    for finding in plan.with_outcome(*(outcome for outcome in UNRESOLVED if outcome not in explained)):
-        verb = finding.action.name.replace("_", " ") if finding.action else "resolve"
-        problems.append(f"Failed to {verb} {finding.subject}: {finding.detail}")
+    for row in plan.with_outcome(*(outcome for outcome in UNRESOLVED if outcome not in explained)):
+        verb = row.finding.action.name.replace("_", " ") if row.finding.action else "resolve"
+        problems.append(f"Failed to {verb} {row.subject}: {row.detail}")
     if plan.stopped:
         # A timeout alone would not say what was in the way.
         problems[:1] = [" ".join([plan.stopped, *problems[:1]])]
@@ -70,28 +71,28 @@ def _problems(plan: Plan) -> list[str]:
     return [printable(problem if problem.endswith((".", "?")) else problem + ".", 1000) for problem in problems]
 
 
-def _describe(finding: Finding, now: float | None) -> dict[str, Any]:
-    since = finding.since
+def _describe(row: Progress, now: float | None) -> dict[str, Any]:
+    finding, evidence, since = row.finding, row.finding.evidence, row.finding.evidence.since
     described = {
-        "rule": finding.rule,
+        "rule": row.rule,
         "verdict": finding.verdict.value,
         **finding.subject._asdict(),
-        "evidence": printable("; ".join(filter(None, (finding.evidence, finding.caveat))), 500),
+        "evidence": printable("; ".join(filter(None, (evidence.text, finding.target.caveat))), 500),
         "since": None if since is None else format_time(since),
-        "since_exact": since is not None and not (finding.on_absence or finding.since_is_bound),
+        "since_exact": since is not None and not (evidence.on_absence or evidence.since_is_bound),
         "age_seconds": None if since is None or now is None or since > now else int(now - since),
         "accelerators": finding.accelerators,
-        "action": finding.action_name,
-        "outcome": finding.outcome.value,
-        "detail": printable(finding.detail, 500),
+        "action": row.action_name,
+        "outcome": row.outcome.value,
+        "detail": printable(row.detail, 500),
     }
-    if finding.quota:
-        described["quota"] = dict(finding.quota)
+    if finding.target.quota:
+        described["quota"] = dict(finding.target.quota)
     return described
 
 
-def _diff(changes: Sequence[Finding], others: Sequence[str], limit: int) -> dict[str, str]:
-    lines = [printable(f"- {f.subject} ({f.action_name}, {f.rule})", 400) for f in changes[:limit] if f.action]
+def _diff(changes: Sequence[Progress], others: Sequence[str], limit: int) -> dict[str, str]:
+    lines = [printable(f"- {row.subject} ({row.action_name}, {row.rule})", 400) for row in changes[:limit]]
     if len(changes) > limit:
         lines.append(f"... and {len(changes) - limit} more")
     return {"prepared": "\n".join([*map(printable, others), *lines])}

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from .finding import Finding, Outcome, Unknown
+from .finding import AnyFinding, Unknown
+from .progress import Outcome, Progress
+
+FindingT = TypeVar("FindingT", bound=AnyFinding)
+_FindingT = TypeVar("_FindingT", bound=AnyFinding, contravariant=True)
 
 
 class Protection(NamedTuple):
@@ -24,8 +29,8 @@ class Fleet(NamedTuple):
     accelerators: int
 
 
-class View(Protocol):
-    """A snapshot, as the guards see it."""
+class View(Protocol[_FindingT]):
+    """A snapshot, as the guards and the executor see it."""
 
     @property
     def now(self) -> float:
@@ -37,32 +42,52 @@ class View(Protocol):
 
     def fleet(self) -> Fleet: ...
 
-    def in_scope(self, finding: Finding) -> bool: ...
+    def in_scope(self, finding: _FindingT) -> bool: ...
 
-    def protection(self, finding: Finding) -> Protection | None:
+    def protection(self, finding: _FindingT) -> Protection | None:
         """A keep mark that covers the finding, or a failed read that could hide one."""
 
-    def doubt(self, finding: Finding) -> str | None:
+    def failed_read(self, finding: _FindingT) -> str | None:
         """The failed read, if any, that keeps an earlier finding from being confirmed."""
 
-    def is_under_way(self, finding: Finding) -> bool:
+    def is_under_way(self, finding: _FindingT) -> bool:
         """Whether the finding's action has been taken already, by this run or another."""
 
 
-class System(Protocol):
-    def observe(self) -> View: ...
+ViewT = TypeVar("ViewT", bound=View[Any])
 
-    def look_again(self, findings: Sequence[Finding]) -> View:
-        """A snapshot in which all that `findings` rest on has been read anew."""
 
-    def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
-        """`findings`, grouped into those that one call can change."""
+class System(ABC, Generic[ViewT, FindingT]):
+    @abstractmethod
+    def observe(self) -> ViewT: ...
 
-    def apply(self, batch: Sequence[Finding]) -> bool:
-        """Try once to make the change. False if there was nothing left to change."""
+    @abstractmethod
+    def look_again(self, findings: Sequence[FindingT]) -> ViewT:
+        """A snapshot in which all that `findings` rest on has been read again."""
 
-    def record(self, findings: Sequence[Finding]) -> list[str]:
-        """Leave a trace of the changes in the system itself, and return warnings."""
+    def targets_read_at(self, view: ViewT) -> float | None:
+        """When the things to be changed were read, on the monotonic clock.
 
-    def remaining(self, findings: Sequence[Finding]) -> Mapping[Finding, str]:
+        None where the age does not matter, because the server refuses a change to anything that has changed since.
+        """
+        return None
+
+    def reread_targets(self, view: ViewT) -> ViewT:
+        """`view`, with the things to be changed read once more. The slow reads of other systems are not repeated."""
+        return view
+
+    def batches(self, findings: Sequence[FindingT]) -> list[list[FindingT]]:
+        """`findings`, grouped into those that one call can change, in the order in which to change them."""
+        return [[finding] for finding in findings]
+
+    @abstractmethod
+    def apply(self, batch: Sequence[FindingT], note_change: Callable[[], None]) -> None:
+        """Try once to make the change. Call `note_change` after each step that changed something: the next may fail."""
+
+    def log_changes(self, changes: Sequence[Progress]) -> list[str]:
+        """Leave a trace of the changes in the system, unless it logs them itself. Returns warnings."""
+        return []
+
+    @abstractmethod
+    def remaining(self, findings: Sequence[FindingT]) -> Mapping[FindingT, str]:
         """Read back, and say of each finding that is not yet resolved what remains and why."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from .._core.finding import Action
-from .client.transport import Json
 from .client.writes import MERGE_PATCH, Request
+from .model.json_object import Json
 from .model.resources import Pod, Resource
 
 KUEUE_IN_USE = "kueue.x-k8s.io/resource-in-use"
@@ -17,6 +18,8 @@ class Change(Action):
     target: Resource
     # The pods that must be gone before the change counts as done.
     pods: tuple[Pod, ...] = ()
+    # It ends what hangs under the object too, so the keep marks of those count.
+    stops_dependents: ClassVar[bool] = False
 
     @property
     def affected(self) -> Resource:
@@ -39,8 +42,7 @@ class Change(Action):
         return False
 
     def _identity(self) -> Json:
-        # The version makes the server refuse if anything, such as a keep mark, was added since the last look.
-        return {"uid": self.target.uid, "resourceVersion": self.target.version}
+        return self.target.identity
 
     def _patch(self, body: Json) -> Request:
         metadata = {**body.get("metadata", {}), **self._identity()}
@@ -50,6 +52,7 @@ class Change(Action):
 @dataclass
 class Delete(Change):
     name = "delete"
+    stops_dependents = True
     # In place of the pod's own.
     grace_period: int | None = None
     may_escalate: bool = False
@@ -93,6 +96,7 @@ class RemoveFinalizers(Change):
 @dataclass
 class Suspend(Change):
     name = "suspend"
+    stops_dependents = True
     patch: Json = field(default_factory=dict)
 
     def request(self) -> Request:

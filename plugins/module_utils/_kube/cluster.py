@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from .._core.deadline import Deadline
 from .._core.errors import TimedOut
-from .._core.finding import Finding
-from .._core.policy import Rule
+from .._core.progress import Progress
+from .._core.system import System
 from .._core.text import counted, some
 from .._owners.judge import Judge
 from .actions import Change
@@ -22,11 +22,13 @@ from .model.snapshot import Snapshot
 from .model.store import Answer, Gap, Unreadable
 from .observe.observer import Observer
 from .observe.reader import Reader
+from .observe.view import ClusterView
+from .rule import Finding, Rule
 
 _TIME_FOR_EVENTS = 30
 
 
-class Cluster:
+class Cluster(System[ClusterView, Finding]):
     def __init__(
         self,
         transport: Transport,
@@ -47,34 +49,32 @@ class Cluster:
         self._reader = Reader(transport, settings.kinds, deadline, concurrency, cluster_wide=cluster_wide)
         self._observer = Observer(self._reader, transport, settings, rules, all_owners=all_owners, judge=judge)
 
-    def observe(self) -> Snapshot:
+    def observe(self) -> ClusterView:
         return self._observer.observe()
 
-    def look_again(self, findings: Sequence[Finding]) -> Snapshot:
+    def look_again(self, findings: Sequence[Finding]) -> ClusterView:
         return self._observer.look_again(findings)
 
-    def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
-        return [[finding] for finding in findings]
-
-    def apply(self, batch: Sequence[Finding]) -> bool:
+    def apply(self, batch: Sequence[Finding], note_change: Callable[[], None]) -> None:
         change = _change(batch[0])
         key = change.target.key
         path = self._endpoint(key).path(key.namespace, key.name)
         reply = attempt(self._transport, path, change.request())
-        if reply is not None and (second := change.follow_up(reply)):
-            attempt(self._transport, path, second)
-        return reply is not None
+        if reply is not None:
+            note_change()
+            if second := change.follow_up(reply):
+                attempt(self._transport, path, second)
 
-    def record(self, findings: Sequence[Finding]) -> list[str]:
-        recorded = findings[: self._events_left]
-        self._events_left -= len(recorded)
+    def log_changes(self, changes: Sequence[Progress]) -> list[str]:
+        logged = changes[: self._events_left]
+        self._events_left -= len(logged)
         failures: list[str] = []
 
-        def post(finding: Finding) -> None:
-            key = _change(finding).affected.key
-            unrecorded = len(findings) - len(recorded) if finding is recorded[-1] else 0
+        def post(row: Progress) -> None:
+            key = cast("Change", row.finding.action).affected.key
+            left_out = len(changes) - len(logged) if row is logged[-1] else 0
             try:
-                event = event_for(finding, self._endpoint(key).api_version, self._now(), unrecorded)
+                event = event_for(row, self._endpoint(key).api_version, self._now(), left_out)
                 # After a few refusals the rest would only add load.
                 if len(failures) < self._concurrency:
                     self._transport.write("POST", EVENTS.path(key.namespace), event)
@@ -84,7 +84,7 @@ class Cluster:
         try:
             # The read-back matters more, and must keep its time.
             with self._deadline.shortened_to(min(_TIME_FOR_EVENTS, self._deadline.remaining / 4)):
-                self._deadline.map(post, recorded, self._concurrency)
+                self._deadline.map(post, logged, self._concurrency)
         except TimedOut:
             failures.append("the server took too long")
         return [f"Not every action left an Event: {failures[0]}."] if failures else []

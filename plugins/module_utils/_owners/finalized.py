@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from .._core.errors import ActionFailed
 from .._core.text import printable, some
-from .fate import ALIVE, ENDED, UNKNOWN, Fate
 from .jenkins import Jenkins
 from .reference import Owner, controller_of, controller_of_caller, same_but_for_controller
+from .status import ALIVE, ENDED, UNKNOWN, OwnerStatus
 
 
 class Finalized:
@@ -19,18 +19,18 @@ class Finalized:
         # Of the marks that have this job and number, over all looks.
         self._controllers_seen: set[str] = set()
 
-    def fates(self, owners: Sequence[Owner]) -> dict[Owner, Fate]:
+    def statuses(self, owners: Sequence[Owner]) -> dict[Owner, OwnerStatus]:
         namesakes = [owner for owner in owners if same_but_for_controller(owner, self._owner)]
         self._controllers_seen.update(filter(None, map(controller_of, namesakes)))
-        return {**dict.fromkeys(owners, Fate(ALIVE)), **{owner: self._fate(owner) for owner in namesakes}}
+        return {**dict.fromkeys(owners, OwnerStatus(ALIVE)), **{owner: self._status(owner) for owner in namesakes}}
 
-    def _fate(self, namesake: Owner) -> Fate:
+    def _status(self, namesake: Owner) -> OwnerStatus:
         controller = controller_of(namesake)
         try:
             is_meant = controller is None or self._is_own(controller)
         except ActionFailed as failure:
-            return Fate(UNKNOWN, str(failure))
-        return Fate(ENDED, f"{printable(namesake)} was finalized", age=0) if is_meant else Fate(ALIVE)
+            return OwnerStatus(UNKNOWN, str(failure))
+        return OwnerStatus(ENDED, f"{printable(namesake)} was finalized", age=0) if is_meant else OwnerStatus(ALIVE)
 
     def _is_own(self, controller: str) -> bool:
         if self.controller == controller:

@@ -17,11 +17,11 @@ from urllib.parse import quote, urlsplit
 
 from .._core.deadline import Deadline
 from .._core.errors import ActionFailed, InputError, Spared, TryAgain
-from .._core.executor import insist
+from .._core.retry import with_retries
 from .._core.text import printable, quoted
 from .._core.times import format_duration, parse_http_date
-from .fate import ALIVE, ENDED, UNKNOWN, UNRESOLVABLE, Fate
 from .reference import JenkinsBuild, controller_name
+from .status import ALIVE, ENDED, UNKNOWN, UNRESOLVABLE, OwnerStatus
 
 AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,254}")
 _REQUEST_LIMIT = 30
@@ -78,23 +78,25 @@ class Jenkins:
             self._public_url = str(self._insist_on_access("", "url").get("url") or "")
         return controller == controller_name(self._public_url)
 
-    def fate_of(self, build: JenkinsBuild) -> Fate:
+    def status_of(self, build: JenkinsBuild) -> OwnerStatus:
         job = "".join(f"/job/{quote(folder, safe='')}" for folder in build.job.split("/"))
         name = f"Jenkins build {printable(build.job, 100)} #{build.number}"
         try:
             if build.controller and not self.is_called(build.controller):
-                return Fate(UNRESOLVABLE, f"names {name} of another controller, {printable(build.controller, 100)}")
+                return OwnerStatus(
+                    UNRESOLVABLE, f"names {name} of another controller, {printable(build.controller, 100)}"
+                )
             reply = self._get(f"{job}/{build.number}", "building,inProgress,result,timestamp,duration")
             if reply.status == 200:
-                return _fate_of_listed_build(name, reply)
+                return _status_of_listed_build(name, reply)
             # Jenkins also answers 404 for what this user may not see. Only a visible job proves a build gone.
             if reply.status == 404 and (parent := self._get(job, _HISTORY)).status == 200:
                 if isinstance(following := parent.body.get("nextBuildNumber"), int) and build.number < following:
-                    return _fate_of_discarded_build(name, build.number, parent.body)
+                    return _status_of_discarded_build(name, build.number, parent.body)
             self._insist_on_access("")
         except ActionFailed as failure:
-            return Fate(UNKNOWN, str(failure))
-        return Fate(UNRESOLVABLE, f"names {name}, which Jenkins does not show")
+            return OwnerStatus(UNKNOWN, str(failure))
+        return OwnerStatus(UNRESOLVABLE, f"names {name}, which Jenkins does not show")
 
     def may_delete(self, agent: str) -> bool:
         return self._pattern is not None and fnmatchcase(agent, self._pattern)
@@ -139,7 +141,7 @@ class Jenkins:
             raise ActionFailed(self._outage)
         query = f"tree={quote(fields, safe=',')}"
         try:
-            return insist(lambda: self._send("GET", f"{path}/api/json?{query}", {}), self._deadline)
+            return with_retries(lambda: self._send("GET", f"{path}/api/json?{query}", {}), self._deadline)
         except ActionFailed as failure:
             self._outage = str(failure)
             raise
@@ -165,16 +167,16 @@ class Jenkins:
         return _Reply(status, parsed, parse_http_date(date) or time.time())
 
 
-def _fate_of_discarded_build(name: str, number: int, job: Mapping[str, Any]) -> Fate:
+def _status_of_discarded_build(name: str, number: int, job: Mapping[str, Any]) -> OwnerStatus:
     """Work that is newer than the oldest kept build belongs to a namesake, such as one on another controller."""
     newest, first = _start_times(job.get("builds")), _start_times([job.get("firstBuild")])
     kept = {**newest, **first}
     if not kept and job.keys() & {"builds", "firstBuild"}:
-        return Fate(UNRESOLVABLE, f"names {name}, whose job has kept no build to show when that one ran")
+        return OwnerStatus(UNRESOLVABLE, f"names {name}, whose job has kept no build to show when that one ran")
     # An earlier build can be kept for ever. It is passed over where `builds`, the newest 100, shows the whole gap.
     later = [each for each in newest if each > number]
     oldest = min(later) if later and min(newest) < number else min(kept, default=0)
-    return Fate(ENDED, f"{name} has been discarded", absent=True, ended_at=kept.get(oldest))
+    return OwnerStatus(ENDED, f"{name} has been discarded", absent=True, ended_at=kept.get(oldest))
 
 
 def _start_times(builds: object) -> dict[int, float]:
@@ -185,15 +187,15 @@ def _start_times(builds: object) -> dict[int, float]:
     }
 
 
-def _fate_of_listed_build(name: str, reply: _Reply) -> Fate:
+def _status_of_listed_build(name: str, reply: _Reply) -> OwnerStatus:
     build = reply.body
     # A pipeline has a result before it ends, and `inProgress` covers its post-build steps.
     if build.get("building") is not False or build.get("inProgress") or not build.get("result"):
-        return Fate(ALIVE)
+        return OwnerStatus(ALIVE)
     started, duration = build.get("timestamp"), build.get("duration")
     if not isinstance(started, int) or not isinstance(duration, int) or started <= 0:
-        return Fate(ENDED, f"{name} has ended")
+        return OwnerStatus(ENDED, f"{name} has ended")
     ended = (started + duration) // 1000
     age = reply.server_time - ended
     evidence = f"{name} has been {printable(build['result'], 20)} for {format_duration(age)}"
-    return Fate(ENDED, evidence, ended_at=ended, age=age, began_at=started // 1000)
+    return OwnerStatus(ENDED, evidence, ended_at=ended, age=age, began_at=started // 1000)

@@ -1,4 +1,4 @@
-"""Decides the fate of owners that are not objects of the system being swept."""
+"""Decides the status of owners that are not objects of the system being swept."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from .._core.errors import InputError
 from .._core.finding import Unknown
 from .._core.text import counted, printable, quoted, some
 from .._core.times import format_duration, parse_duration
-from .fate import ALIVE, ENDED, STATES, UNKNOWN, UNRESOLVABLE, Fate
 from .finalized import Finalized
 from .jenkins import Jenkins
 from .reference import RUN_ID, Heartbeat, JenkinsBuild, Owner, PodOwner, Run, required_owner
+from .status import ALIVE, ENDED, STATES, UNKNOWN, UNRESOLVABLE, OwnerStatus
 
 _STAT_LIMIT = 5
 _AT_ONCE = 8
@@ -40,49 +40,53 @@ class Judge:
     def finalizing_controller(self) -> str | None:
         return self._finalized.controller if self._finalized else None
 
-    def fates(self, owners: Iterable[Owner]) -> dict[Owner, Fate]:
+    def statuses(self, owners: Iterable[Owner]) -> dict[Owner, OwnerStatus]:
         distinct = list(dict.fromkeys(owners))
         if self._finalized:
-            return self._finalized.fates(distinct)
-        return dict(zip(distinct, self._deadline.map(self._fate, distinct, _AT_ONCE)))
+            return self._finalized.statuses(distinct)
+        return dict(zip(distinct, self._deadline.map(self._status, distinct, _AT_ONCE)))
 
-    def _fate(self, owner: Owner) -> Fate:
+    def _status(self, owner: Owner) -> OwnerStatus:
         if isinstance(owner, Run) and owner.system in self._live_runs:
             is_live = owner.id in self._live_runs[owner.system]
-            return Fate(ALIVE) if is_live else Fate(ENDED, f"{printable(owner)} is not among live_runs", absent=True)
+            return (
+                OwnerStatus(ALIVE)
+                if is_live
+                else OwnerStatus(ENDED, f"{printable(owner)} is not among live_runs", absent=True)
+            )
         if isinstance(owner, JenkinsBuild) and self.jenkins:
-            return self.jenkins.fate_of(owner)
+            return self.jenkins.status_of(owner)
         if isinstance(owner, Heartbeat) and self._sees_heartbeats:
-            return self._fate_of_heartbeat(owner)
+            return self._status_of_heartbeat(owner)
         if isinstance(owner, PodOwner) and owner.cluster in self._pod_owners:
-            fates, error = self._pod_owners[owner.cluster]
+            statuses, error = self._pod_owners[owner.cluster]
             # One that has no entry was first named after its cluster was asked.
-            return fates.get(str(owner)) or (Fate(UNKNOWN, error) if error else Fate(ALIVE))
-        return Fate(UNRESOLVABLE, f"{quoted(owner)} names a cluster or system that this run does not know")
+            return statuses.get(str(owner)) or (OwnerStatus(UNKNOWN, error) if error else OwnerStatus(ALIVE))
+        return OwnerStatus(UNRESOLVABLE, f"{quoted(owner)} names a cluster or system that this run does not know")
 
-    def _fate_of_heartbeat(self, owner: Heartbeat) -> Fate:
+    def _status_of_heartbeat(self, owner: Heartbeat) -> OwnerStatus:
         try:
             found = self._deadline.start(lambda: os.stat(owner.path)).result(_STAT_LIMIT)
         except OSError as error:
             # A file system that is not mounted looks the same as a file that was removed.
-            return Fate(UNRESOLVABLE, f"{quoted(owner)} cannot be read ({error.strerror or 'no answer'})")
+            return OwnerStatus(UNRESOLVABLE, f"{quoted(owner)} cannot be read ({error.strerror or 'no answer'})")
         if not stat.S_ISREG(found.st_mode) or found.st_mtime <= 0:
-            return Fate(UNRESOLVABLE, f"{quoted(owner)} is not a file with a time")
+            return OwnerStatus(UNRESOLVABLE, f"{quoted(owner)} is not a file with a time")
         silence = time.time() - found.st_mtime
         if silence <= self.heartbeat_ttl:
-            return Fate(ALIVE)
-        return Fate(
+            return OwnerStatus(ALIVE)
+        return OwnerStatus(
             ENDED,
             f"{printable(owner)} has been silent for {format_duration(silence)}",
             age=silence - self.heartbeat_ttl,
         )
 
 
-def unknowns(fates: Iterable[tuple[Owner, Fate]]) -> list[Unknown]:
+def unknowns(statuses: Iterable[tuple[Owner, OwnerStatus]]) -> list[Unknown]:
     by_error: dict[str, list[str]] = {}
-    for owner, fate in fates:
-        if fate.state == UNKNOWN:
-            by_error.setdefault(fate.evidence, []).append(printable(owner))
+    for owner, status in statuses:
+        if status.state == UNKNOWN:
+            by_error.setdefault(status.evidence, []).append(printable(owner))
     return [
         Unknown(some(names), error, f"all that {counted(len(names), 'owner')} may hold")
         for error, names in by_error.items()
@@ -108,15 +112,17 @@ def _live_runs(given: Mapping[str, Any]) -> dict[str, frozenset[str]]:
     return {str(system): frozenset(each.strip() for each in ids) for system, ids in given.items()}
 
 
-def _pod_owners(given: Mapping[str, Any]) -> dict[str, tuple[dict[str, Fate], str]]:
-    def fate(entry: Mapping[str, Any]) -> Fate:
+def _pod_owners(given: Mapping[str, Any]) -> dict[str, tuple[dict[str, OwnerStatus], str]]:
+    def status(entry: Mapping[str, Any]) -> OwnerStatus:
         times = (None if entry[field] is None else float(entry[field]) for field in ("ended_at", "age"))
-        return Fate(STATES[STATES.index(entry["state"])], str(entry["evidence"]), entry["absent"] is True, *times)
+        return OwnerStatus(
+            STATES[STATES.index(entry["state"])], str(entry["evidence"]), entry["absent"] is True, *times
+        )
 
     try:
         return {
             cluster: (
-                {text: fate(entry) for text, entry in answer.get("fates", {}).items()},
+                {text: status(entry) for text, entry in answer.get("fates", {}).items()},
                 " ".join(answer["problems"][:1]),
             )
             for cluster, answer in given.items()

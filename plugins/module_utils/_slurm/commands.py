@@ -24,9 +24,6 @@ _CONTROLLER_REMEDY = "check that slurmctld is running with: scontrol ping"
 _JSON_REMEDY = "install Slurm's JSON plugins (Debian and Ubuntu: slurm-wlm-basic-plugins; else build with json-c)"
 _NO_JSON = re.compile(r"serializer|data_parser|openapi|unrecognized option|json", re.IGNORECASE)
 
-# Slurm has no compare-and-set, so what is about to be changed is read again if its read is older than this.
-JUST_READ = 1.0
-
 
 class SlurmError(NoleakError):
     """A command gave no usable answer."""

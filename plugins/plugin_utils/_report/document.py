@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ...module_utils._core.finding import Outcome, total
+from ...module_utils._core.finding import total
+from ...module_utils._core.progress import Outcome
 from ...module_utils._core.times import format_time
 from .tasks import DEVICE_TOTALS, Json, without_repeats
 from .waste import Share, hours, shares_of

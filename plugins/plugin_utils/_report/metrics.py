@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...module_utils._core.finding import Outcome
+from ...module_utils._core.progress import Outcome
 
 _SUCCESS_TIME = "noleak_last_success_timestamp_seconds"
 _FREED = "noleak_accelerators_freed_total"

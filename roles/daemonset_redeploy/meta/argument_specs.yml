@@ -1,5 +1,5 @@
 ---
-# Written by `make role-specs`.
+# Written by `make generated`.
 argument_specs:
   main:
     short_description: Replace a DaemonSet with no race, no killed cleanup handler and no helper pod left

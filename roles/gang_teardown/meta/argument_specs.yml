@@ -1,5 +1,5 @@
 ---
-# Written by `make role-specs`.
+# Written by `make generated`.
 argument_specs:
   main:
     short_description: Remove the workers of a gang whose leader has ended

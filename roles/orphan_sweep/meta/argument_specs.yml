@@ -1,5 +1,5 @@
 ---
-# Written by `make role-specs`.
+# Written by `make generated`.
 argument_specs:
   main:
     short_description: Release what still holds accelerators after its owner has ended

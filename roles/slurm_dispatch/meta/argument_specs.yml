@@ -1,5 +1,5 @@
 ---
-# Written by `make role-specs`.
+# Written by `make generated`.
 argument_specs:
   main:
     short_description: Record what one attempt of a dispatcher holds on a Slurm cluster

@@ -1,5 +1,5 @@
 ---
-# Written by `make role-specs`.
+# Written by `make generated`.
 argument_specs:
   main:
     short_description: Leave no stale node address and no forgotten cloud instance in a Slurm cluster

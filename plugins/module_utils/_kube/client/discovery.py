@@ -6,7 +6,8 @@ import threading
 from typing import NamedTuple
 from urllib.parse import quote
 
-from .transport import ApiError, Json, Transport
+from ..model.json_object import Json
+from .transport import ApiError, Transport
 
 
 class Endpoint(NamedTuple):

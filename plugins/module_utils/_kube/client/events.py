@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from ..._core.finding import Finding
+from ..._core.progress import Progress
 from ..._core.text import counted, printable
 from ..._core.times import format_time
-from .transport import Json
+from ..model.json_object import Json
 
 MOST_EVENTS = 100
 
 
-def event_for(finding: Finding, api_version: str, now: float, unrecorded: int = 0) -> Json:
-    subject, action = finding.subject, finding.action_name
-    message = printable(f"{action} by {finding.rule}: {finding.evidence}", 800)
-    if unrecorded:
-        message += f". This run took {counted(unrecorded, 'more action')}, which left no Event."
+def event_for(row: Progress, api_version: str, now: float, left_out: int = 0) -> Json:
+    subject, action = row.subject, row.action_name
+    message = printable(f"{action} by {row.rule}: {row.finding.evidence.text}", 800)
+    if left_out:
+        message += f". This run took {counted(left_out, 'more action')}, which left no Event."
     return {
         "apiVersion": "v1",
         "kind": "Event",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..._core.errors import NoleakError
-from .transport import ApiError, Json, Transport
+from ..model.json_object import Json
+from .transport import ApiError, Transport
 from .writes import Request
 
 

@@ -10,15 +10,16 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from ..._core.deadline import Call, Deadline, backoff
-from ..._core.errors import InputError, NoleakError
+from ..._core.deadline import Call, Deadline
+from ..._core.errors import InputError, NoleakError, TryAgain
 from ..._core.packages import require
+from ..._core.retry import with_retries
 from ..._core.text import printable
 from ..._core.times import format_duration, parse_http_date
+from ..model.json_object import Json
 from .credentials import Credentials, Session
 
 T = TypeVar("T")
-Json = dict[str, Any]
 
 PAGE_SIZE = 500
 _READ_ATTEMPTS = 5
@@ -28,7 +29,6 @@ _RETRYABLE = frozenset({_NO_ANSWER, 408, 429, 500, 502, 503, 504})
 _NOT_A_MATTER_OF_RIGHTS = ("quota", "admission", " violates ", "not found", "PriorityClass")
 _JSON = "application/json"
 _METADATA_LIST = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
-_BUILT_IN_WORK = re.compile(r"^/(api|apis/apps|apis/batch)/v1/(namespaces/[^/]+/)?(pods|jobs|replicasets|deployments)$")
 _CONTINUE = re.compile(rb'"continue":"([^"\\]+)"')
 
 
@@ -105,7 +105,7 @@ class Transport:
                     ahead[following] = self._deadline.start(
                         lambda: self._exchange("GET", following, {"Accept": accept})
                     )
-            return _without_managed_fields(body) if accept == _JSON and _BUILT_IN_WORK.search(path) else body
+            return body
 
         token = ""
         while True:
@@ -122,18 +122,16 @@ class Transport:
                 return
 
     def _read(self, url: str, accept: str, fetch: Callable[[str], bytes] | None = None) -> Json:
-        attempt = failures = 0
-        while True:
+        def once() -> Json:
             try:
                 return self._parse(fetch(url) if fetch else self._exchange("GET", url, {"Accept": accept}))
             except ApiError as error:
-                attempt += 1
-                # Being asked to slow down is no reason to give up; the deadline ends that.
-                failures += error.status != 429
-                pause = max(error.retry_after, backoff(attempt))
-                if not error.retryable or failures >= _READ_ATTEMPTS or pause >= self._deadline.remaining:
+                if not error.retryable:
                     raise
-                self._deadline.sleep(pause)
+                throttled = error.status == 429
+                raise TryAgain(str(error), after=error.retry_after, throttled=throttled, final_error=error) from None
+
+        return with_retries(once, self._deadline, most_failures=_READ_ATTEMPTS, until_timeout=False)
 
     def _parse(self, body: bytes) -> Json:
         try:
@@ -218,23 +216,6 @@ class Transport:
             return float(value[:9])
         until, now = parse_http_date(value), parse_http_date(headers.get("Date", ""))
         return max(0.0, until - now) if until and now else 0.0
-
-
-def _without_managed_fields(page: bytes) -> bytes:
-    """They are a third of a pod, and cutting them costs far less than parsing them.
-
-    In these kinds they end the metadata, which the spec follows. No user's text can imitate either boundary, since
-    quotes in it are escaped.
-    """
-    view, kept, position = memoryview(page), [], 0
-    while (start := page.find(b',"managedFields":[', position)) >= 0:
-        end = page.find(b']},"spec":{', start)
-        # Without its own end, the cut would reach into the next object.
-        if end < 0 or page.find(b',"managedFields":[', start + 1, end) >= 0:
-            return page
-        kept.append(view[position:start])
-        position = end + 1
-    return b"".join([*kept, view[position:]])
 
 
 def _root_cause(error: BaseException) -> str:

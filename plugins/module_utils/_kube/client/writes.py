@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..._core.errors import ActionFailed, TryAgain
-from .transport import ApiError, Json, Transport
+from ..model.json_object import Json
+from .transport import ApiError, Transport
 
 MERGE_PATCH = "application/merge-patch+json"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from ..._core.text import counted, some
-from ..client.transport import Json
+from ..model.json_object import Json
 from ..model.resources import Pod
 from .node_health import NodeHealth
 from .order import Order

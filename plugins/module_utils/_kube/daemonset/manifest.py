@@ -9,7 +9,7 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.packages import require
 from ..._core.text import printable, quoted, some
-from ..client.transport import Json
+from ..model.json_object import Json
 from ..model.selectors import checked
 
 # The API server takes no larger request.

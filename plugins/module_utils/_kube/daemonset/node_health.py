@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ..._core.errors import NoleakError
 from ..._core.times import parse_time
 from ..client.discovery import NODES, PODS
-from ..client.transport import ApiError, Json, Transport
+from ..client.transport import ApiError, Transport
+from ..model.json_object import Json
 from ..model.resources import condition
 from . import placement
 

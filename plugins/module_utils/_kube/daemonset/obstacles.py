@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..._core.text import some
 from ..._core.times import format_duration
 from ..actions import Delete, ForceDelete
-from ..client.transport import Json
+from ..model.json_object import Json
 from ..model.resources import Pod
 from .order import Order
 

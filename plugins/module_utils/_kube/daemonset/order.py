@@ -10,7 +10,7 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.text import quoted, some
 from ..._core.times import parse_duration
-from ..client.transport import Json
+from ..model.json_object import Json
 from ..model.resources import Key
 from ..model.selectors import Selection, checked
 from . import manifest

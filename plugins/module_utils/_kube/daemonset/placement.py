@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from ..client.transport import Json
+from ..model.json_object import Json
 
 # The controller adds these to every pod.
 _ALWAYS_TOLERATED = (

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ..._core.finding import Finding
-from ..._core.policy import Rule
+from ..._core.finding import Evidence, Leak
 from ..actions import Delete, ForceDelete
 from ..model.resources import Key, Pod, Resource, node_key
 from ..model.snapshot import Snapshot
 from ..model.store import Gap
-from ..observe.observer import Need
+from ..rule import Finding, Need, Rule
+from ..targets import deleting
 from .order import Order
 
 
@@ -35,14 +36,8 @@ class PodRules:
         """The DaemonSet itself, so that the guards judge all that would go with it. It is never acted on."""
         current = cluster.store.get(self._order.key)
         if isinstance(current, Resource) and current.uid == self._old_uid:
-            yield Finding.leak(
-                **cluster.stopping(current),
-                evidence="it is to be removed",
-                since=cluster.now,
-                owner=self._order.key,
-                requested=True,
-                at_once=True,
-            )
+            evidence = Evidence("it is to be removed", cluster.now, owner=self._order.key)
+            yield Leak(deleting(cluster, current), evidence, requested=True, at_once=True)
 
     def auxiliary_pod(self, cluster: Snapshot) -> Iterator[Finding]:
         """A helper pod that is left when the DaemonSet is gone, and that nothing else still owns."""
@@ -65,15 +60,14 @@ class PodRules:
                 yield pod
 
     def _needs(self, cluster: Snapshot) -> Iterator[Need]:
-        yield self._order.key
+        yield Need(self._order.key)
         for pod in cluster.pods:
             if (
                 self._is_selected(pod)
                 or self._was_orphaned(pod)
                 or any(reference.key == self._order.key for reference in pod.references)
             ):
-                yield pod
-                yield from _fenced_node(cluster, pod)
+                yield from map(Need, (pod.key, *_fenced_node(cluster, pod)))
 
     def _was_orphaned(self, pod: Pod) -> bool:
         """Left by `kubectl delete --cascade=orphan`. A new DaemonSet would adopt it, or run beside it."""
@@ -89,14 +83,12 @@ class PodRules:
         action: Delete = Delete(pod, (pod,), grace, may_escalate=bool(fenced))
         if fenced and cluster.trouble_with_node(pod.node):
             action = ForceDelete(pod, (pod,))
-        return Finding.leak(
-            **{**cluster.stopping(pod), "action": action},
-            evidence=evidence,
-            since=cluster.now,
-            owner=self._order.key,
+        return Leak(
+            replace(deleting(cluster, pod), action=action),
+            Evidence(evidence, cluster.now, owner=self._order.key),
+            depends_on=(self._order.key, *fenced),
             requested=True,
             at_once=True,
-            witnesses=(self._order.key, *fenced),
         )
 
 

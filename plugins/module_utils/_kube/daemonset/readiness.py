@@ -7,7 +7,8 @@ import contextlib
 from ..._core.errors import NoleakError
 from ..._core.text import printable, some
 from ..client.discovery import EVENTS, PODS
-from ..client.transport import ApiError, Json
+from ..client.transport import ApiError
+from ..model.json_object import Json
 from ..model.resources import condition
 from .server import Server
 

@@ -12,7 +12,8 @@ from ..._core.policy import Policy
 from ..._core.text import some
 from ..client.discovery import NAMESPACES
 from ..client.objects import finalizers, is_terminating
-from ..client.transport import Json, Transport
+from ..client.transport import Transport
+from ..model.json_object import Json
 from ..model.settings import Settings
 from . import obstacles
 from .lost_nodes import LostNodes

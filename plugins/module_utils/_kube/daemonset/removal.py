@@ -7,16 +7,18 @@ from dataclasses import replace
 from typing import Any, cast
 
 from ..._core.executor import converge
-from ..._core.finding import Finding, Outcome
+from ..._core.finding import AnyFinding
 from ..._core.plan import Plan
-from ..._core.policy import Policy, Rule
+from ..._core.policy import Policy
+from ..._core.progress import Outcome, Progress
 from ..._core.text import some
 from ..actions import Delete
 from ..client.objects import finalizers, is_terminating
-from ..client.transport import Json
 from ..cluster import Cluster
+from ..model.json_object import Json
 from ..model.resources import Pod
 from ..model.settings import Scope, Settings
+from ..rule import Finding, Rule
 from . import obstacles
 from .lost_nodes import LostNodes
 from .order import Order
@@ -48,8 +50,8 @@ class Removal:
         self._record = record
         self._rules = PodRules(order, self._uid)
         # What `try_out` has found.
-        self._old: list[Finding] = []
-        self._auxiliary: list[Finding] = []
+        self._old: list[Progress] = []
+        self._auxiliary: list[Progress] = []
 
     def try_out(self) -> Plan:
         """What would be removed. Halts on a keep mark or a failed read, so that nothing is begun."""
@@ -58,26 +60,26 @@ class Removal:
         self._old, self._auxiliary = _found_by(rules.old, trial), _found_by(rules.auxiliary, trial)
         if kept := _first_kept([*self._old, *_found_by(rules.daemonset, trial)]):
             trial.stopped = f"{kept.subject} is kept by {kept.detail}, so nothing was changed."
-        trial.findings = [finding for finding in trial.findings if finding.rule != rules.daemonset.name]
+        trial.rows = [row for row in trial.rows if row.rule != rules.daemonset.name]
         if trial.has_failed:
             self.give_up(trial)
         return trial
 
     def give_up(self, trial: Plan) -> None:
-        for finding in trial.with_outcome(Outcome.PLANNED):
-            finding.settle(Outcome.BLOCKED, "nothing was begun")
+        for row in trial.with_outcome(Outcome.PLANNED):
+            row.settle(Outcome.BLOCKED, "nothing was begun")
         self._record.add(trial)
 
     def obstacles(self, trial: Plan) -> Iterator[str]:
         """What would keep it from finishing, other than the number of lost nodes, which it notes."""
         awaited = []
-        for finding in trial.with_outcome(Outcome.PLANNED):
-            pod = _pod(finding)
+        for row in trial.with_outcome(Outcome.PLANNED):
+            pod = _pod(row.finding)
             if not self._lost.strands(pod):
-                awaited.append((pod, cast("Delete", finding.action)))
+                awaited.append((pod, cast("Delete", row.finding.action)))
             elif pod.terminating:
-                _settle_as_stranded(finding)
-        self._lost.note_old(self._daemonset, [_pod(finding) for finding in self._old])
+                _settle_as_stranded(row)
+        self._lost.note_old(self._daemonset, [_pod(row.finding) for row in self._old])
         # A removal that has begun is better finished than refused.
         if not (self._daemonset and is_terminating(self._daemonset)):
             yield from obstacles.to_removal(awaited, trial.now or 0.0, self._server.deadline.remaining)
@@ -88,8 +90,8 @@ class Removal:
     def about_missing_daemonset(self, *, check_mode: bool) -> list[str]:
         """A mistyped name looks the same as a DaemonSet that is already gone, so the pods are named."""
         verb, warnings = "would be" if check_mode else "are", []
-        for kind, findings in (("old", self._old), ("auxiliary", self._auxiliary)):
-            if pods := [finding.subject for finding in findings if finding.outcome is Outcome.PLANNED]:
+        for kind, rows in (("old", self._old), ("auxiliary", self._auxiliary)):
+            if pods := [row.subject for row in rows if row.outcome is Outcome.PLANNED]:
                 warnings.append(
                     f"{self._order.key} does not exist, and only pods were left; check its name. These {kind} pods "
                     f"{verb} removed: {some((f'{pod.namespace}/{pod.name}' for pod in pods), 20)}."
@@ -113,17 +115,17 @@ class Removal:
     def _clear_old_pods(self) -> bool:
         """Whether there were any."""
         swept = self._sweep([self._rules.old], check_mode=False)
-        if kept := _first_kept(swept.findings):
+        if kept := _first_kept(swept.rows):
             swept.stopped = f"{kept.subject} was not stopped: {kept.detail}."
         self._add(swept)
-        return bool(swept.findings)
+        return bool(swept.rows)
 
     def _check_dependents_again(self) -> None:
         """The garbage collector takes them once the DaemonSet is released, and a mark may have come meanwhile."""
         look = self._sweep([self._rules.daemonset], check_mode=True)
-        if kept := _first_kept(look.findings):
+        if kept := _first_kept(look.rows):
             look.stopped = f"{kept.subject} is kept by {kept.detail}."
-        look.findings = []
+        look.rows = []
         self._add(look)
 
     def _add(self, stage: Plan) -> None:
@@ -140,9 +142,9 @@ class Removal:
             self._lost, transport, self._settings, rules, deadline, self._policy.concurrency, all_owners=False
         )
         swept = converge(cluster, rules, self._policy, deadline, check_mode=check_mode)
-        for finding in cluster.stranded:
-            _settle_as_stranded(finding)
-            self._rules.stranded.add(finding.subject.id)
+        for row in (row for row in swept.rows if row.subject.id in cluster.stranded):
+            _settle_as_stranded(row)
+            self._rules.stranded.add(row.subject.id)
         return swept
 
     def _is_gone(self) -> bool:
@@ -158,32 +160,32 @@ class _ClusterWithLostNodes(Cluster):
     def __init__(self, lost: LostNodes, *arguments: Any, **options: Any):
         super().__init__(*arguments, **options)
         self._lost = lost
-        self.stranded: list[Finding] = []
+        self.stranded: set[str] = set()
 
     def remaining(self, findings: Sequence[Finding]) -> dict[Finding, str]:
         remaining = super().remaining(findings)
         if remaining:
             self._lost.health.refresh()
         for finding in [finding for finding in remaining if self._lost.strands(_pod(finding))]:
-            self.stranded.append(finding)
+            self.stranded.add(finding.subject.id)
             del remaining[finding]
         return remaining
 
 
-def _settle_as_stranded(finding: Finding) -> None:
-    node = _pod(finding).node
-    finding.settle(
+def _settle_as_stranded(row: Progress) -> None:
+    node = _pod(row.finding).node
+    row.settle(
         Outcome.REPORTED, f"its deletion waits for the lost node {node}; if that is powered off, add it to fenced_nodes"
     )
 
 
-def _pod(finding: Finding) -> Pod:
+def _pod(finding: AnyFinding) -> Pod:
     return cast("Pod", cast("Delete", finding.action).target)
 
 
-def _found_by(rule: Rule, plan: Plan) -> list[Finding]:
-    return [finding for finding in plan.findings if finding.rule == rule.name]
+def _found_by(rule: Rule, plan: Plan) -> list[Progress]:
+    return [row for row in plan.rows if row.rule == rule.name]
 
 
-def _first_kept(findings: Sequence[Finding]) -> Finding | None:
-    return next((finding for finding in findings if finding.outcome is Outcome.KEPT), None)
+def _first_kept(rows: Sequence[Progress]) -> Progress | None:
+    return next((row for row in rows if row.outcome is Outcome.KEPT), None)

@@ -6,7 +6,7 @@ import math
 
 from ..._core.errors import Interrupted, NoleakError, TimedOut
 from ..client.objects import is_terminating
-from ..client.transport import Json
+from ..model.json_object import Json
 from .lost_nodes import LostNodes
 from .order import Order
 from .readiness import desired_nodes, explain, pod_states, ready_nodes

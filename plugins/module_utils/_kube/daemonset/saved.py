@@ -8,8 +8,8 @@ import json
 from ..._core.errors import InputError
 from ..client.discovery import CONFIGMAPS
 from ..client.objects import Forbidden, deletion_of, identity
-from ..client.transport import Json
 from ..client.writes import Request
+from ..model.json_object import Json
 from .server import Server
 
 FORMAT = "1"

@@ -7,11 +7,12 @@ from typing import Any
 
 from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError
-from ..._core.executor import insist
+from ..._core.retry import with_retries
 from ..client.discovery import DAEMONSETS, PODS, Endpoint
 from ..client.objects import deletion_of, fetch, finalizers, identity, is_terminating
-from ..client.transport import Json, Transport
+from ..client.transport import Transport
 from ..client.writes import MERGE_PATCH, Request, attempt
+from ..model.json_object import Json
 from ..model.marks import REDEPLOY_FINALIZER
 from ..model.resources import Key, Pod
 from .manifest import LAST_APPLIED
@@ -55,7 +56,7 @@ class Server:
                 raise
 
         try:
-            return insist(once, self.deadline)
+            return with_retries(once, self.deadline)
         except ActionFailed as failure:
             raise ActionFailed(f"Failed to {purpose}: {failure}.") from None
 
@@ -70,7 +71,7 @@ class Server:
                     raise
             # There is no room for a second DaemonSet, so it is tried in the place of the first.
             update = Request("PUT", definition, suffix=_DRY_RUN)
-            return insist(lambda: attempt(self.transport, self._path, update), self.deadline) or {}
+            return with_retries(lambda: attempt(self.transport, self._path, update), self.deadline) or {}
         except ActionFailed as refusal:
             raise InputError(f"The server refuses {self.key}, so nothing was changed: {refusal}.") from None
 
@@ -89,7 +90,7 @@ class Server:
         """Why the server would not delete `pod`, from a dry run."""
         path, request = PODS.path(pod.key.namespace, pod.key.name), Request("DELETE", {"dryRun": ["All"]})
         try:
-            insist(lambda: attempt(self.transport, path, request), self.deadline)
+            with_retries(lambda: attempt(self.transport, path, request), self.deadline)
         except ActionFailed as refusal:
             return f"The server refuses to delete {pod}: {refusal}."
         return None
@@ -126,7 +127,10 @@ class Server:
 
     def _try_out(self, endpoint: Endpoint, body: Json) -> Json:
         request = Request("POST", body, suffix=_DRY_RUN)
-        return insist(lambda: attempt(self.transport, endpoint.path(self.key.namespace), request), self.deadline) or {}
+        return (
+            with_retries(lambda: attempt(self.transport, endpoint.path(self.key.namespace), request), self.deadline)
+            or {}
+        )
 
     def _change_own(
         self, uid: str, verb: str, decide: Callable[[Json], Request | None], unless: Callable[[Json], bool]

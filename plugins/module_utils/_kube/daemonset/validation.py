@@ -9,8 +9,9 @@ from ..._core.text import counted, printable, some
 from ..._core.times import format_time, parse_time
 from ..client.discovery import NODES
 from ..client.objects import identity
-from ..client.transport import ApiError, Json
+from ..client.transport import ApiError
 from ..client.writes import Request
+from ..model.json_object import Json
 from ..model.resources import Node, condition
 from .order import Order
 from .server import Server

@@ -12,9 +12,9 @@ from ..._core.times import latest
 from .kinds import POD
 from .lineage import Ending
 from .marks import MIRROR_POD, OWNER, ROLE
-from .resources import Key, Pod, Resource
+from .resources import Pod, Resource
 from .snapshot import Snapshot
-from .store import Gap, Search, Unreadable
+from .store import Gap, Read, Search, Unreadable
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Gang:
         return Ending.of_all(endings) if endings and len(endings) == len(self.leaders) else None
 
     @cached_property
-    def witnesses(self) -> tuple[Key | Search, ...]:
+    def depends_on(self) -> tuple[Read, ...]:
         """A new leader of any kind would change the verdict."""
         workloads = (Search(*kind, self.namespace) for kind in self._cluster.settings.kinds.of_runs)
         pods = Search(*POD, self.namespace, self._cluster.settings.gang.selector)
@@ -111,7 +111,7 @@ class Gang:
         return fnmatchcase(resource.key.name, self._cluster.settings.gang.leader)
 
 
-def needs(cluster: Snapshot) -> list[Search]:
+def gang_searches(cluster: Snapshot) -> list[Search]:
     """The labelled objects, and then, where there are any, the workloads that may have the label on a template."""
     kinds, wanted = cluster.settings.kinds, cluster.settings.gang.selector
     labelled = (search._replace(labels=wanted) for search in cluster.searches(POD, *kinds.of_runs))
@@ -157,7 +157,7 @@ def find_gangs(cluster: Snapshot) -> list[Gang]:
         for (namespace, gang_id), found in members.items()
         if namespace and (namespace, gang_id) not in unreadable
     )
-    return [g for g in gangs if not any(isinstance(cluster.store.failure(w), Unreadable) for w in g.witnesses)]
+    return [g for g in gangs if not any(isinstance(cluster.store.failure(w), Unreadable) for w in g.depends_on)]
 
 
 def _top(cluster: Snapshot, resource: Resource) -> Resource | None:

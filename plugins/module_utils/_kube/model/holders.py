@@ -7,8 +7,8 @@ from typing import Any
 
 from ..._core.finding import total
 from ..._core.times import parse_time
-from ..client.transport import Json
 from .accelerators import Accelerators
+from .json_object import Json
 from .resources import condition
 
 VOLCANO_GROUP = ("scheduling.volcano.sh", "PodGroup")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..client.transport import Json
 from . import holders
 from .accelerators import Accelerators
+from .json_object import Json
 from .kind_table import BUILT_IN_KINDS
 from .resources import Key, Node, Pod, Resource
 from .workload_kind import WorkloadKind

@@ -8,10 +8,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from ..._core.finding import Evidence
 from ..._core.text import quoted, some
 from ..._core.times import format_duration, latest
-from ..._owners.fate import ALIVE, ENDED, UNRESOLVABLE, Fate
 from ..._owners.reference import Owner, PodOwner, Unresolvable, parse_owner
+from ..._owners.status import ENDED, UNRESOLVABLE
 from .kinds import POD
 from .marks import OWNER, RESTORED
 from .resources import Key, Reference, Resource, namespace_key, pod_key
@@ -61,9 +62,23 @@ class Ending(NamedTuple):
             next((ending.doubt for ending in endings if ending.doubt), ""),
         )
 
+    def as_evidence(self) -> Evidence:
+        return Evidence(self.evidence, self.since, on_absence=self.absent, owner=self.owner)
+
     def covers(self, dependent: Resource) -> bool:
         """Something made after its supposed owner ended belongs to a later run."""
         return self.since is None or dependent.created is None or dependent.created <= self.since
+
+
+class _Mark(NamedTuple):
+    """What an owner mark says. With no field set, it names an owner in another system that may be alive."""
+
+    # A pod of this cluster.
+    reference: Reference | None = None
+    # The end of an owner in another system.
+    ending: Ending | None = None
+    # Why this run can never judge it.
+    fault: str = ""
 
 
 class Abandoned(NamedTuple):
@@ -86,8 +101,8 @@ class Lineage:
         self._too_deep: set[str] = set()
 
     def owners(self, resource: Resource) -> tuple[Reference, ...]:
-        marked = self._marked_owner(resource)
-        return (*resource.references, marked) if isinstance(marked, Reference) else resource.references
+        mark = self._mark(resource)
+        return (*resource.references, mark.reference) if mark and mark.reference else resource.references
 
     def resolve(self, reference: Reference) -> Resource | Gap | Unreadable:
         answer = self._store.get(reference.key)
@@ -95,9 +110,8 @@ class Lineage:
 
     def unresolvable(self, resource: Resource) -> str | None:
         """Why some owner of `resource` can never be judged by this run, if that is so."""
-        marked = self._marked_owner(resource)
-        if isinstance(marked, Unresolvable):
-            return f"its {OWNER} mark {marked.reason}"
+        if (mark := self._mark(resource)) and mark.fault:
+            return f"its {OWNER} mark {mark.fault}"
         for reference in self.owners(resource):
             answer = self._store.get(reference.key)
             if answer is Gap.NOT_SERVED:
@@ -110,9 +124,11 @@ class Lineage:
         return None
 
     def may_have_live_marked_owner(self, resource: Resource, going: Collection[str]) -> bool:
-        marked = self._marked_owner(resource)
-        if not isinstance(marked, Reference):
-            return marked is not None and not isinstance(marked, Ending)
+        """Whether its owner mark names something that may be alive, and whose UID is not among `going`."""
+        mark = self._mark(resource)
+        if mark is None or mark.reference is None:
+            return mark is not None and mark.ending is None
+        marked = mark.reference
         if marked.uid in going:
             return False
         owner = self.resolve(marked)
@@ -211,10 +227,10 @@ class Lineage:
         return known[uid]
 
     def _find_tops(self, resource: Resource) -> tuple[Abandoned, ...]:
-        marked = self._marked_owner(resource)
-        if isinstance(marked, (Unresolvable, Fate)):
+        mark = self._mark(resource)
+        if mark is not None and not (mark.reference or mark.ending):
             return ()
-        endings = [marked] if isinstance(marked, Ending) else []
+        endings = [mark.ending] if mark and mark.ending else []
         higher: dict[str, Abandoned] = {}
         # The owners that still exist. Where none does, the garbage collector deletes the resource anyway.
         finished: list[Key] = []
@@ -234,7 +250,7 @@ class Lineage:
                 higher.update((branch.top.uid, branch) for branch in above)
             else:
                 return ()
-        is_own_work = marked is not None or any(self._settings.kinds.runs(key, resource.key) for key in finished)
+        is_own_work = mark is not None or any(self._settings.kinds.runs(key, resource.key) for key in finished)
         outlived = bool(finished) and not is_own_work
         return tuple(higher.values()) or (Abandoned(resource, Ending.of_all(endings), outlived),)
 
@@ -261,32 +277,31 @@ class Lineage:
         is_local = isinstance(owner, PodOwner) and owner.cluster in (".", self._settings.cluster_name)
         return None if is_local or isinstance(owner, Unresolvable) else owner
 
-    def _foreign_ending(self, owner: Owner, resource: Resource) -> Ending | Unresolvable | Fate:
-        fate = self._store.fates.get(owner) or Fate(UNRESOLVABLE, f"{quoted(owner)} names another system")
-        if fate.state == UNRESOLVABLE:
-            return Unresolvable(fate.evidence)
-        if fate.state != ENDED:
-            return Fate(ALIVE)
-        if when := fate.why_not_covered(resource.created):
-            return Unresolvable(f"is doubtful: it was made {when} {quoted(owner)}")
-        since = fate.since(self._now, resource.created)
-        return Ending(str(owner), fate.evidence, since, fate.absent, finalized=self._settings.finalized is not None)
-
-    def _marked_owner(self, resource: Resource) -> Reference | Ending | Unresolvable | Fate | None:
-        """A pod of this cluster, or else what is known of an owner elsewhere: a Fate if it may be alive."""
+    def _mark(self, resource: Resource) -> _Mark | None:
         if OWNER not in resource.annotations:
             return None
-        if foreign := self.foreign_owner(resource):
-            return self._foreign_ending(foreign, resource)
         owner = parse_owner(resource.annotations[OWNER])
-        if not isinstance(owner, PodOwner):
-            return owner if isinstance(owner, Unresolvable) else None
+        if isinstance(owner, Unresolvable):
+            return _Mark(fault=owner.reason)
+        if self.foreign_owner(resource) or not isinstance(owner, PodOwner):
+            return self._foreign_mark(owner, resource)
         # The UID decides: a mark built from $HOSTNAME can have the wrong name for a pod that is alive.
         key = self._pod_keys.get(owner.uid) or pod_key(owner.namespace, owner.name)
         # A sweep of some namespaces cannot rule out that the pod lives in another.
         if self._settings.scope.namespaces and self._store.get(namespace_key(key.namespace)) is Gap.ABSENT:
-            return Unresolvable(f"names the namespace {quoted(key.namespace)}, which does not exist")
-        return Reference(key, owner.uid, by_mark=True)
+            return _Mark(fault=f"names the namespace {quoted(key.namespace)}, which does not exist")
+        return _Mark(Reference(key, owner.uid, by_mark=True))
+
+    def _foreign_mark(self, owner: Owner, resource: Resource) -> _Mark:
+        status = self._store.owner_statuses.get(owner)
+        if status is None or status.state == UNRESOLVABLE:
+            return _Mark(fault=status.evidence if status else f"{quoted(owner)} names another system")
+        if status.state != ENDED:
+            return _Mark()
+        if when := status.why_not_covered(resource.created):
+            return _Mark(fault=f"is doubtful: it was made {when} {quoted(owner)}")
+        since, finalized = status.since(self._now, resource.created), self._settings.finalized is not None
+        return _Mark(ending=Ending(str(owner), status.evidence, since, status.absent, finalized=finalized))
 
     @cached_property
     def _pod_keys(self) -> dict[str, Key]:

@@ -10,7 +10,7 @@ from ..._core.errors import InputError
 from .kinds import POD
 from .resources import Key, Resource
 from .selectors import LabelSelector, Selection, checked, parse_kind
-from .store import Search
+from .store import Read, Search
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Link:
         keys = {term.key for term in self.children.labels.terms} - {self.shared_label and self.shared_label.text}
         return self.parent_kind == POD and not keys and not (self.children.name_pattern or "").strip("*")
 
-    def parents_of(self, child: Resource) -> Key | Search | None:
+    def parents_of(self, child: Resource) -> Read | None:
         """Where the child's parents are to be found, or None if this link is not about it."""
         _, _, namespace, name = child.key
         if not self.children.matches(namespace, name, child.labels):

@@ -10,9 +10,6 @@ ROLE = "noleak.cluster/role"
 
 REDEPLOY_FINALIZER = "noleak.cluster/redeploy"
 
-GANG_LABEL = "scheduling.x-k8s.io/gang-id"
-LEADER_PATTERN = "*-orch"
-
 # Velero puts this label on all that it restores. The new objects have new UIDs, and their marks name the old ones.
 RESTORED = "velero.io/restore-name"
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from ..._core.finding import Subject
 from ..._core.times import parse_time
-from ..client.transport import Json
 from .accelerators import Accelerators
+from .json_object import Json
 from .marks import ANNOTATIONS_READ, YUNIKORN_PLACEHOLDER
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -113,6 +113,11 @@ class Resource:
     @property
     def subject(self) -> Subject:
         return Subject(self.key.kind, self.key.namespace, self.key.name, self.uid)
+
+    @property
+    def identity(self) -> Json:
+        """A precondition for a change. The server refuses it if anything, such as a keep mark, has changed since."""
+        return {"uid": self.uid, "resourceVersion": self.version}
 
     @property
     def terminating(self) -> bool:

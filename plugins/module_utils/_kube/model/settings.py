@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..._core.errors import InputError
+from ..._core.marks import GANG_LABEL, LEADER_PATTERN
 from ..._core.text import quoted
 from ..._owners.reference import Owner
 from .accelerators import Accelerators
 from .kinds import Kinds
 from .links import Link
-from .marks import GANG_LABEL, LEADER_PATTERN
 from .selectors import LabelSelector, checked, parse_kind
 
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")

@@ -1,4 +1,4 @@
-"""A cluster at one moment, as rules and guards see it. Nothing here does I/O."""
+"""A cluster at one moment, as rules see it. Nothing here does I/O."""
 
 from __future__ import annotations
 
@@ -6,15 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
 
-from ..._core.finding import Devices, Finding, Unknown
-from ..._core.system import Fleet, Protection
-from ..._core.text import some
+from ..._core.finding import Devices, Unknown
 from ..._core.times import format_duration
-from ..actions import Change, Delete, Suspend
-from ..observe import protections
 from .holders import CLAIM
 from .kinds import POD
-from .lineage import Ending, Lineage
+from .lineage import Lineage
 from .marks import MIRROR_POD
 from .resources import Key, Node, Pod, Resource, node_key
 from .settings import Scope, Settings
@@ -129,57 +125,3 @@ class Snapshot:
         """Where to find the jobs that may be using any of `resources` without owning it."""
         kinds = self.settings.kinds
         return [Search(*kind, r.key.namespace) for r in resources for kind in kinds.borrowers_of(r.key)]
-
-    def stopping(self, resource: Resource, change: type[Change] = Delete) -> dict[str, Any]:
-        """The arguments for a finding whose action ends `resource` and the work under it."""
-        pods = self.pods_going_with(resource)
-        going = {pod.uid for pod in pods}
-        below = (each for each in self.lineage.descendants(resource) if isinstance(each, Pod) and not each.ended_as)
-        staying = some(pod.key.name for pod in below if pod.uid not in going)
-        suspension = self.settings.kinds.suspension(resource.key) or {}
-        return {
-            "subject": resource.subject,
-            "action": Suspend(resource, pods, suspension) if change is Suspend else change(resource, pods),
-            "stops": frozenset(pod.uid for pod in pods if not pod.terminating),
-            "holdings": self.holdings(pods),
-            "caveat": staying and f"another owner keeps {staying} running",
-        }
-
-    def reporting(self, resource: Resource) -> dict[str, Any]:
-        """The arguments for a finding about `resource` on which nothing can be done."""
-        return {**self.stopping(resource), "action": None, "witnesses": (resource.key,)}
-
-    def leak_after(self, ending: Ending, resource: Resource, witnesses: Iterable[Key | Search] = ()) -> Finding:
-        """The leak that `ending` proves `resource` to be, or a suspect that is only reported if there is a doubt."""
-        facts: dict[str, Any] = {
-            "evidence": ending.evidence,
-            "since": ending.since,
-            "on_absence": ending.absent,
-            "owner": ending.owner,
-        }
-        if ending.doubt:
-            return Finding.suspect(**self.reporting(resource), **facts, detail=ending.doubt)
-        return Finding.leak(**self.stopping(resource), **facts, witnesses=tuple(witnesses))
-
-    def fleet(self) -> Fleet:
-        running = [pod for pod in self.pods if not pod.ended_as]
-        return Fleet(
-            "unfinished pods", len(running), sum(sum(held.values()) for held in self.holdings(running).values())
-        )
-
-    def in_scope(self, finding: Finding) -> bool:
-        """Never what belongs to no namespace: it can have dependents in any, whatever the scope is."""
-        return bool(finding.subject.namespace) and self.includes(finding.subject.namespace)
-
-    def protection(self, finding: Finding) -> Protection | None:
-        return protections.protection(self, finding)
-
-    def doubt(self, finding: Finding) -> str | None:
-        return protections.failed_read(self, finding)
-
-    def is_under_way(self, finding: Finding) -> bool:
-        change = cast("Change", finding.action)
-        current = self.store.get(change.target.key)
-        if isinstance(current, Resource):
-            return current.uid != change.target.uid or change.is_requested(current)
-        return current is Gap.ABSENT

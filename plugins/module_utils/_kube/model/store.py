@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar, Union
 
-from ..._owners.fate import Fate
 from ..._owners.reference import Owner
+from ..._owners.status import OwnerStatus
 from .resources import Key, Resource
 from .selectors import EVERYTHING, LabelSelector
 
@@ -42,6 +42,8 @@ class Search(NamedTuple):
         return f"the {self.kind} objects " + (f"in {self.namespace}" if self.namespace else "of the cluster")
 
 
+# One object, or a list.
+Read = Union[Key, Search]
 _Address = TypeVar("_Address", Key, Search)
 
 
@@ -50,7 +52,7 @@ class Store:
         # By kind and namespace, so that a search in each of many namespaces does not go through all the others.
         self._answers: dict[tuple[str, str], dict[str, dict[Key, Answer]]] = {}
         # Of the owners that marks name in other systems.
-        self.fates: dict[Owner, Fate] = {}
+        self.owner_statuses: dict[Owner, OwnerStatus] = {}
         self._searches: dict[Search, Gap | Unreadable | None] = {}
         # The reader adds a kind before it stores anything of it.
         self.cluster_scoped: set[tuple[str, str]] = set()
@@ -75,7 +77,7 @@ class Store:
             self.put(resource.key, resource)
         self._searches[search] = None
 
-    def has(self, wanted: Key | Search) -> bool:
+    def has(self, wanted: Read) -> bool:
         if isinstance(wanted, Search):
             return self._covering(wanted) is not None
         return self.located(wanted) in self._table(wanted) or self.has(Search(*wanted[:3]))
@@ -91,7 +93,7 @@ class Store:
     def find(self, search: Search) -> list[Resource] | Gap | Unreadable:
         return self.failure(search) or self._matching(search)
 
-    def failure(self, wanted: Key | Search) -> Gap | Unreadable | None:
+    def failure(self, wanted: Read) -> Gap | Unreadable | None:
         if isinstance(wanted, Key):
             answer = self.get(wanted)
             return None if isinstance(answer, Resource) else answer

@@ -9,7 +9,7 @@ from ..._core.errors import InputError
 from ..._core.packages import require
 from ..._core.text import printable, quoted
 from ..._core.times import parse_time
-from ..client.transport import ApiError, Json
+from .json_object import Json, UnusableObject, dig
 from .marks import EXPIRES, OWNER
 from .resources import Resource
 from .selectors import parse_kind
@@ -41,14 +41,16 @@ class WorkloadKind:
         resource = Resource(*self.name, raw)
         for mark in (EXPIRES, OWNER):
             # The pods would only be replaced, so a mark on their template speaks for the workload.
-            if isinstance(value := _dig(raw, "spec", "template", "metadata", "annotations", mark), str):
+            if isinstance(value := dig(raw, "spec", "template", "metadata", "annotations", mark), str):
                 resource.annotations = {mark: value, **resource.annotations}
         facts = {"suspended": self.suspend and _contains(raw, self.suspend), "borrows": self._value("borrows", raw)}
         facts["can_suspend"] = "can_suspend" not in self._expressions or bool(self._value("can_suspend", raw))
         facts["templates"] = list(_template_marks(raw.get("spec")))
         ended = self._value("ended", raw)
         if ended is not None and not isinstance(ended, bool):
-            raise ApiError(f"{self._option}.ended gave {quoted(ended)} for {resource}; it must give true or false")
+            raise UnusableObject(
+                f"{self._option}.ended gave {quoted(ended)} for {resource}; it must give true or false"
+            )
         if ended:
             resource.ended_as = printable(self._value("state", raw) or "finished", 40)
             resource.ended_at = parse_time(self._value("ended_at", raw))
@@ -64,7 +66,9 @@ class WorkloadKind:
         try:
             return self._expressions[field].search(raw)
         except (ValueError, TypeError) as error:
-            raise ApiError(f"{self._option}.{field} cannot be evaluated ({type(error).__name__}); mend it") from None
+            raise UnusableObject(
+                f"{self._option}.{field} cannot be evaluated ({type(error).__name__}); mend it"
+            ) from None
 
     def _refuse_unsafe_definition(self) -> None:
         if self.name == ("", "Pod"):
@@ -77,7 +81,7 @@ class WorkloadKind:
             )
         try:
             ends_at_birth = self._value("ended", {"metadata": {}, "spec": {}})
-        except ApiError:
+        except UnusableObject:
             raise InputError(
                 f"{self._option}.ended fails on an object that has no status yet; add a fallback with ||."
             ) from None
@@ -126,12 +130,6 @@ def _template_marks(value: object, depth: int = 0) -> Iterator[Mapping[str, str]
     elif isinstance(value, list):
         for inner in value:
             yield from _template_marks(inner, depth + 1)
-
-
-def _dig(value: Any, *path: str) -> Any:
-    for step in path:
-        value = value.get(step) if isinstance(value, dict) else None
-    return value
 
 
 def _contains(whole: object, part: object) -> bool:

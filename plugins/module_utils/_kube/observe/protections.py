@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from ..._core.finding import Finding, Outcome
 from ..._core.marks import KEEP, keep_protection
+from ..._core.progress import Outcome
 from ..._core.system import Protection
-from ..actions import Change, Delete, Suspend
+from ..actions import Delete
 from ..model.marks import OWNER
 from ..model.resources import Key, Resource, namespace_key
-from ..model.store import Gap, Search, Unreadable
-
-if TYPE_CHECKING:
-    from ..model.snapshot import Snapshot
+from ..model.snapshot import Snapshot
+from ..model.store import Gap, Read, Search, Unreadable
+from ..rule import Finding
 
 _REPLICA_SET = ("apps", "ReplicaSet")
 
 
 def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
-    if kept := keep_mark(cluster, basis(cluster, finding)) or _keep_mark_on_a_template(cluster, finding):
+    if kept := keep_mark(cluster, reads_of(cluster, finding)) or _keep_mark_on_a_template(cluster, finding):
         return kept
     if claimed := _claimed_by_another(cluster, finding):
         return Protection(Outcome.KEPT, f"{claimed} would go with it, and is marked for an owner that may be alive")
@@ -30,25 +28,25 @@ def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
     return Protection(Outcome.BLOCKED, failure) if failure else None
 
 
-def basis(cluster: Snapshot, finding: Finding) -> list[Key | Search]:
+def reads_of(cluster: Snapshot, finding: Finding) -> list[Read]:
     """All that a finding rests on, and all that could carry a keep mark for it. Dependents come first."""
-    keys = [witness for witness in finding.witnesses if isinstance(witness, Key)]
+    keys = [read for read in finding.depends_on if isinstance(read, Key)]
     below: list[Resource] = []
-    if isinstance(finding.action, Change):
+    if finding.action:
         keys[:0] = dict.fromkeys((finding.action.target.key, finding.action.affected.key))
         below = cluster.lineage.descendants(finding.action.affected)
     present = [resource for resource in map(cluster.store.get, keys) if isinstance(resource, Resource)]
     return [
         *(resource.key for resource in below),
         *keys,
-        *(witness for witness in finding.witnesses if isinstance(witness, Search)),
+        *(read for read in finding.depends_on if isinstance(read, Search)),
         *cluster.borrower_searches([*present, *below]),
         *cluster.lineage.ancestor_keys([*present, *(r for r in below if OWNER in r.annotations)]),
         namespace_key(finding.subject.namespace),
     ]
 
 
-def keep_mark(cluster: Snapshot, keys: Iterable[Key | Search]) -> Protection | None:
+def keep_mark(cluster: Snapshot, keys: Iterable[Read]) -> Protection | None:
     for key in keys:
         marked = cluster.store.get(key) if isinstance(key, Key) else None
         # It is meant as an annotation, but whoever sets it as a label means the same.
@@ -60,7 +58,7 @@ def keep_mark(cluster: Snapshot, keys: Iterable[Key | Search]) -> Protection | N
 
 def _keep_mark_on_a_template(cluster: Snapshot, finding: Finding) -> Protection | None:
     """It would keep the workload's pods, so it keeps the workload while there are none."""
-    if not isinstance(finding.action, Change):
+    if finding.action is None:
         return None
     top = finding.action.affected
     for workload in (top, *cluster.lineage.descendants(top)):
@@ -74,15 +72,15 @@ def _keep_mark_on_a_template(cluster: Snapshot, finding: Finding) -> Protection 
 
 
 def failed_read(cluster: Snapshot, finding: Finding) -> str | None:
-    for wanted in basis(cluster, finding):
-        failure = cluster.store.failure(wanted)
+    for read in reads_of(cluster, finding):
+        failure = cluster.store.failure(read)
         if isinstance(failure, Unreadable):
-            return f"could not read {wanted}: {failure.error}"
-    return cluster.hidden_dependents.get(finding.subject.namespace) if stops_dependents(finding) else None
-
-
-def stops_dependents(finding: Finding) -> bool:
-    return isinstance(finding.action, (Delete, Suspend))
+            return f"could not read {read}: {failure.error}"
+    return (
+        cluster.hidden_dependents.get(finding.subject.namespace)
+        if finding.action and finding.action.stops_dependents
+        else None
+    )
 
 
 def _claimed_by_another(cluster: Snapshot, finding: Finding) -> Resource | None:
@@ -97,7 +95,7 @@ def _claimed_by_another(cluster: Snapshot, finding: Finding) -> Resource | None:
 
 
 def _borrower(cluster: Snapshot, finding: Finding) -> Resource | None:
-    if not isinstance(finding.action, Change):
+    if finding.action is None:
         return None
     target = finding.action.affected
     for lent in (target, *cluster.lineage.descendants(target)):

@@ -10,16 +10,17 @@ from typing import TypeVar, Union
 from ..._core.activity import announce
 from ..._core.deadline import Deadline
 from ..client.discovery import Discovery, Endpoint
-from ..client.transport import PAGE_SIZE, ApiError, Json, Transport
+from ..client.transport import PAGE_SIZE, ApiError, Transport
+from ..model.json_object import Json, UnusableObject
 from ..model.kinds import Kinds
 from ..model.resources import Key, Resource
-from ..model.store import FEW_NAMESPACES, Answer, Gap, Search, Store, Unreadable
+from ..model.store import FEW_NAMESPACES, Answer, Gap, Read, Search, Store, Unreadable
 
 # Up to this many objects of a kind are fetched one by one; more are listed.
 _FEW_OBJECTS = 32
 
 # The metadata of whole kinds.
-Census = dict[Search, Union[list[Resource], Gap, Unreadable]]
+MetadataLists = dict[Search, Union[list[Resource], Gap, Unreadable]]
 _Reduced = TypeVar("_Reduced")
 
 
@@ -33,8 +34,8 @@ class Reader:
         self._concurrency = concurrency
         self._cluster_wide = cluster_wide
 
-    def read(self, wanted: Iterable[Key | Search], census: Census | None = None) -> None:
-        """Read all of `wanted` anew, except what a census taken just now shows to be unchanged."""
+    def read(self, wanted: Iterable[Read], lists: MetadataLists | None = None) -> None:
+        """Read all of `wanted` anew, except what `lists`, read just now, show to be unchanged."""
         distinct = list(dict.fromkeys(wanted))
         searches = [item for item in distinct if isinstance(item, Search)]
         just_read: set[Key] = set()
@@ -42,14 +43,14 @@ class Reader:
             self.store.put_search(search, outcome)
             just_read.update(resource.key for resource in (outcome if isinstance(outcome, list) else ()))
         keys = [item for item in distinct if isinstance(item, Key) and item not in just_read]
-        for key, answer in self._look_up(self._possibly_changed(keys, census or {}), metadata_only=False).items():
+        for key, answer in self._look_up(self._possibly_changed(keys, lists or {}), metadata_only=False).items():
             self.store.put(key, answer)
 
     def metadata(self, keys: Collection[Key]) -> dict[Key, Answer]:
         """Whether each of `keys` is still there, without touching the store."""
         return self._look_up(keys, metadata_only=True)
 
-    def census(self, kinds: Iterable[tuple[str, str]], namespaces: Collection[str]) -> Census:
+    def list_metadata(self, kinds: Iterable[tuple[str, str]], namespaces: Collection[str]) -> MetadataLists:
         places = [""] if self._cluster_wide and len(namespaces) > FEW_NAMESPACES else namespaces
         searches = [Search(*kind, namespace) for kind in kinds for namespace in places]
         outcomes = self._deadline.map(
@@ -57,11 +58,11 @@ class Reader:
         )
         return dict(zip(searches, outcomes))
 
-    def _possibly_changed(self, keys: list[Key], census: Census) -> list[Key]:
+    def _possibly_changed(self, keys: list[Key], lists: MetadataLists) -> list[Key]:
         versions = {
-            each.key: (each.uid, each.version) for found in census.values() if isinstance(found, list) for each in found
+            each.key: (each.uid, each.version) for found in lists.values() if isinstance(found, list) for each in found
         }
-        counted = {self.store.located(search)[:3] for search, found in census.items() if isinstance(found, list)}
+        counted = {self.store.located(search)[:3] for search, found in lists.items() if isinstance(found, list)}
         changed = []
         for key in map(self.store.located, keys):
             before = self.store.get(key)
@@ -155,6 +156,8 @@ def _guarded(reduce: Callable[[Json], _Reduced]) -> Callable[[Json], _Reduced]:
     def reduce_or_refuse(raw: Json) -> _Reduced:
         try:
             return reduce(raw)
+        except UnusableObject as error:
+            raise ApiError(str(error)) from None
         except (KeyError, TypeError, AttributeError) as error:
             raise ApiError(f"the server sent an object of an unfamiliar shape ({error!r})") from None
 

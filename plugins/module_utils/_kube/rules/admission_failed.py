@@ -5,29 +5,34 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Leak
 from ..._core.text import counted
 from ..actions import Delete
 from ..model.marks import ROLE
 from ..model.resources import Pod, Resource
 from ..model.snapshot import Snapshot
 from ..model.store import Gap
+from ..rule import Finding, Need, Target
 
 
 def admission_failed(cluster: Snapshot) -> Iterator[Finding]:
     """A rejected pod that no unfinished owner still counts, and that is nobody's owner or leader."""
-    rejected = needs(cluster)
+    rejected = _rejected(cluster)
     on_node = Counter(pod.node for pod in rejected)
     for pod in rejected:
-        is_a_record = (
+        is_evidence_for_others = (
             ROLE in pod.labels or cluster.settings.gang.label in pod.labels or cluster.lineage.descendants(pod)
         )
-        if not is_a_record and not _is_still_counted(pod, cluster):
+        if not is_evidence_for_others and not _is_still_counted(pod, cluster):
             evidence = f"node {pod.node} rejected it ({pod.rejection}), {counted(on_node[pod.node], 'pod')} in all"
-            yield Finding.leak(pod.subject, Delete(pod), evidence=evidence, since=pod.ended_at)
+            yield Leak(Target(pod.subject, Delete(pod)), Evidence(evidence, pod.ended_at))
 
 
-def needs(cluster: Snapshot) -> list[Pod]:
+def needs(cluster: Snapshot) -> list[Need]:
+    return [Need(pod.key) for pod in _rejected(cluster)]
+
+
+def _rejected(cluster: Snapshot) -> list[Pod]:
     return [pod for pod in cluster.pods if pod.rejection and not pod.terminating]
 
 

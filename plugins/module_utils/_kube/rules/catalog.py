@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ..._core.policy import Rule
-from ..model import gangs
+from ..rule import Rule
 from . import (
     admission_failed,
     claim_left,
@@ -47,11 +46,13 @@ SWEEP_RULES = (
 )
 
 GANG_RULES = (
-    Rule(gang_rules.leader_ended, needs=gangs.needs),
+    Rule(gang_rules.leader_ended, needs=gang_rules.needs),
     Rule(gang_rules.partial_gang, needs=gang_rules.needs_for_reaping, reapable=True),
     Rule(gang_rules.leader_missing, needs=gang_rules.needs_for_reaping, reapable=True),
 )
 
-NAMED_GANG_RULES = (Rule(gang_rules.teardown_requested, needs=gangs.needs, warnings=gang_rules.teardown_warnings),)
+NAMED_GANG_RULES = (
+    Rule(gang_rules.teardown_requested, needs=gang_rules.needs, warnings=gang_rules.teardown_warnings, on_request=True),
+)
 
-FINALIZING_RULES = (Rule(owners.owner_finalized, needs=owners.needs_queued_work),)
+FINALIZING_RULES = (Rule(owners.owner_finalized, needs=owners.needs_queued_work, on_request=True),)

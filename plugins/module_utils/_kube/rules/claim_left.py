@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Leak
 from ..actions import ReleaseClaim
 from ..model.holders import CLAIM
 from ..model.kinds import POD
@@ -13,6 +13,7 @@ from ..model.lineage import Ending
 from ..model.resources import Reference, Resource, pod_key
 from ..model.snapshot import Snapshot
 from ..model.store import Gap, Search
+from ..rule import Finding, Need, Target
 
 
 def claim_left(cluster: Snapshot) -> Iterator[Finding]:
@@ -26,20 +27,16 @@ def claim_left(cluster: Snapshot) -> Iterator[Finding]:
         endings = [ending for consumer in consumers if (ending := _ending(cluster, claim, consumer))]
         if claim.facts["allocated"] and endings and len(endings) == len(consumers):
             ending = Ending.of_all(endings)
-            yield Finding.leak(
-                claim.subject,
-                ReleaseClaim(claim),
-                evidence=f"it is reserved for no running pod: {ending.evidence}",
-                since=ending.since,
-                on_absence=ending.absent,
-                holdings={claim.uid: claim.facts["devices"]},
+            yield Leak(
+                Target(claim.subject, ReleaseClaim(claim), holdings={claim.uid: claim.facts["devices"]}),
+                Evidence(f"it is reserved for no running pod: {ending.evidence}", ending.since, ending.absent),
+                depends_on=(Search(*POD, claim.key.namespace),),
                 after=frozenset(users[claim.key]),
-                witnesses=(Search(*POD, claim.key.namespace),),
             )
 
 
-def needs(cluster: Snapshot) -> list[Search]:
-    return cluster.searches(CLAIM)
+def needs(cluster: Snapshot) -> Iterator[Need]:
+    return map(Need, cluster.searches(CLAIM))
 
 
 def _ending(cluster: Snapshot, claim: Resource, consumer: dict[str, str]) -> Ending | None:

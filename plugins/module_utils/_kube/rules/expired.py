@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Leak
 from ..._core.times import format_time, latest, parse_time
 from ..model.marks import EXPIRES
 from ..model.resources import Resource
 from ..model.snapshot import Snapshot
 from ..model.store import Gap
+from ..rule import Finding
+from ..targets import deleting, reported
 
 
 def expired(cluster: Snapshot) -> Iterator[Finding]:
@@ -24,12 +26,12 @@ def expired(cluster: Snapshot) -> Iterator[Finding]:
         below = cluster.lineage.descendants(resource)
         if any(EXPIRES in child.annotations and not _passed_expiry(child, cluster.now) for child in below):
             continue
-        evidence, since = f"it expired at {format_time(expiry)}", latest(expiry, resource.created)
+        text, since = f"it expired at {format_time(expiry)}", latest(expiry, resource.created)
         if controller is Gap.ABSENT:
-            yield Finding.leak(**cluster.stopping(resource), evidence=evidence, since=since)
+            yield Leak(deleting(cluster, resource), Evidence(text, since))
         else:
-            evidence += f", but its controller would replace it; put the {EXPIRES} mark on that"
-            yield Finding.suspect(**cluster.reporting(resource), evidence=evidence, since=since)
+            text += f", but its controller would replace it; put the {EXPIRES} mark on that"
+            yield reported(cluster, resource, Evidence(text, since))
 
 
 def _passed_expiry(resource: Resource, now: float) -> float | None:

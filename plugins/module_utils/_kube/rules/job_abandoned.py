@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Suspect
 from ..model.resources import Key, Pod, Reference
 from ..model.snapshot import Snapshot
 from ..model.store import Gap
+from ..rule import Finding, Need
+from ..targets import deleting, reporting
 
 
 def job_abandoned(cluster: Snapshot) -> Iterator[Finding]:
@@ -15,21 +17,15 @@ def job_abandoned(cluster: Snapshot) -> Iterator[Finding]:
     for pod, job in _orphans(cluster):
         if cluster.lineage.resolve(job) is Gap.ABSENT:
             absence = cluster.lineage.absence(job.key, pod)
-            yield Finding.suspect(
-                **{
-                    **(cluster.reporting(pod) if absence.doubt else cluster.stopping(pod)),
-                    "witnesses": (pod.key, job.key),
-                },
-                evidence=f"{job.key} was deleted without its pods",
-                since=absence.since,
-                on_absence=True,
-                owner=job.uid,
-                detail=absence.doubt,
+            evidence = Evidence(
+                f"{job.key} was deleted without its pods", absence.since, on_absence=True, owner=job.uid
             )
+            target = reporting(cluster, pod) if absence.doubt else deleting(cluster, pod)
+            yield Suspect(target, evidence, depends_on=(pod.key, job.key), advice=absence.doubt)
 
 
-def needs(cluster: Snapshot) -> Iterator[Key]:
-    return (job.key for _, job in _orphans(cluster))
+def needs(cluster: Snapshot) -> Iterator[Need]:
+    return (Need(job.key) for _, job in _orphans(cluster))
 
 
 def job_by_label(pod: Pod) -> Reference | None:

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from ..._core.finding import Finding
 from ..model.lineage import Ending
 from ..model.links import Link
 from ..model.resources import Key, Pod, Resource, namespace_key
 from ..model.snapshot import Snapshot
-from ..model.store import Gap, Search
-from ..observe.observer import Need, Required
+from ..model.store import Gap, Read, Search
+from ..rule import Finding, Need
+from ..targets import leak_after
 
 
 def parent_gone(cluster: Snapshot) -> Iterator[Finding]:
@@ -22,18 +22,18 @@ def parent_gone(cluster: Snapshot) -> Iterator[Finding]:
         found = [parents.of(pod, link, where) for link, where in ties]
         endings = [ending for ending, _ in found if ending]
         if len(endings) == len(ties):
-            yield cluster.leak_after(Ending.of_all(endings), pod, (key for _, keys in found for key in keys))
+            yield leak_after(cluster, Ending.of_all(endings), pod, tuple(key for _, keys in found for key in keys))
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:
     for _, ties in _linked_pods(cluster):
         for _, where in ties:
             # A mistyped kind or namespace must not pass for an absent parent.
-            yield Required(where if isinstance(where, Key) else _widened(cluster, where), "links")
-            yield Required(namespace_key(where.namespace), "links")
+            yield Need(where if isinstance(where, Key) else _widened(cluster, where), named_in="links")
+            yield Need(namespace_key(where.namespace), named_in="links")
 
 
-def _linked_pods(cluster: Snapshot) -> Iterator[tuple[Pod, list[tuple[Link, Key | Search]]]]:
+def _linked_pods(cluster: Snapshot) -> Iterator[tuple[Pod, list[tuple[Link, Read]]]]:
     for pod in cluster.active_pods if cluster.settings.links else ():
         if not cluster.lineage.has_owners(pod):
             if ties := [(link, where) for link in cluster.settings.links if (where := link.parents_of(pod))]:
@@ -52,7 +52,7 @@ class _Parents:
         self._doubt = lru_cache(maxsize=None)(self._sign_of_a_mistyped_selector)
         self._matches_any = lru_cache(maxsize=None)(self._any_parent)
 
-    def of(self, pod: Pod, link: Link, where: Key | Search) -> tuple[Ending | None, list[Key | Search]]:
+    def of(self, pod: Pod, link: Link, where: Read) -> tuple[Ending | None, list[Read]]:
         """Proof that the pod's parents under `link` have ended, if they have, and what that rests on."""
         if isinstance(where, Key):
             parent = self._cluster.store.get(where)

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Leak
 from ..._core.text import quoted
 from ..._core.times import latest
 from ..model.kinds import POD
@@ -14,6 +14,8 @@ from ..model.marks import YUNIKORN_APP, YUNIKORN_PARAMETERS
 from ..model.resources import Pod
 from ..model.snapshot import Snapshot
 from ..model.store import Search
+from ..rule import Finding
+from ..targets import deleting
 
 _DEFAULT_TIMEOUT = 15 * 60
 _TIMEOUT = re.compile(r"\bplaceholderTimeoutInSeconds=([0-9]{1,9})\b")
@@ -37,14 +39,10 @@ def placeholder_left(cluster: Snapshot) -> Iterator[Finding]:
             continue
         timed_out = None if pod.created is None else pod.created + _timeout([pod, *real])
         if timed_out is not None and timed_out <= cluster.now:
-            yield Finding.leak(
-                **cluster.stopping(pod),
-                evidence=f"YuniKorn application {quoted(apps[0])} has no unfinished pod, and its timeout has passed",
-                since=latest(timed_out, *(each.ended_at for each in real)),
-                on_absence=not real,
-                owner=apps[0],
-                witnesses=(Search(*POD, pod.key.namespace),),
-            )
+            text = f"YuniKorn application {quoted(apps[0])} has no unfinished pod, and its timeout has passed"
+            since = latest(timed_out, *(each.ended_at for each in real))
+            evidence = Evidence(text, since, on_absence=not real, owner=apps[0])
+            yield Leak(deleting(cluster, pod), evidence, depends_on=(Search(*POD, pod.key.namespace),))
 
 
 def _applications(pod: Pod) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..._core.finding import Finding, Verdict
+from ..._core.finding import Evidence, Leak, Suspect
 from ..actions import Change, Delete, DeleteWorkload
 from ..model.holders import KAI_GROUP, KUEUE_WORKLOAD, POD_GROUPS
 from ..model.lineage import Ending
@@ -13,6 +13,7 @@ from ..model.marks import GROUP_NAMES
 from ..model.resources import Pod, Resource
 from ..model.snapshot import Snapshot
 from ..model.store import Search
+from ..rule import Finding, Need, Target
 
 
 def podgroup_left(cluster: Snapshot) -> Iterator[Finding]:
@@ -35,28 +36,26 @@ def evicted_reserving(cluster: Snapshot) -> Iterator[Finding]:
     for workload in cluster.objects(KUEUE_WORKLOAD):
         facts = workload.facts
         if facts["evicted"] and facts["reserving"]:
-            yield Finding.suspect(
-                workload.subject,
-                None,
-                evidence=f"it was evicted ({facts['evicted']}) and still reserves quota",
-                since=facts["evicted_at"],
-                quota=facts["quota"],
-                witnesses=(workload.key,),
-                detail="see why its job's pods have not stopped",
+            yield Suspect(
+                Target(workload.subject, quota=facts["quota"]),
+                Evidence(f"it was evicted ({facts['evicted']}) and still reserves quota", facts["evicted_at"]),
+                depends_on=(workload.key,),
+                advice="see why its job's pods have not stopped",
             )
 
 
-def needs_groups(cluster: Snapshot) -> list[Search]:
+def needs_groups(cluster: Snapshot) -> list[Need]:
     return _needs(cluster, *POD_GROUPS)
 
 
-def needs_workloads(cluster: Snapshot) -> list[Search]:
+def needs_workloads(cluster: Snapshot) -> list[Need]:
     return _needs(cluster, KUEUE_WORKLOAD)
 
 
-def _needs(cluster: Snapshot, *kinds: tuple[str, str]) -> list[Search]:
+def _needs(cluster: Snapshot, *kinds: tuple[str, str]) -> list[Need]:
     left = sorted({each.key.namespace for each in cluster.objects(*kinds) if cluster.lineage.ending_of_owners(each)})
-    return [*cluster.searches(*kinds), *cluster.searches(*cluster.settings.kinds.workloads, within=left)]
+    searches = [*cluster.searches(*kinds), *cluster.searches(*cluster.settings.kinds.workloads, within=left)]
+    return list(map(Need, searches))
 
 
 def _reservation(cluster: Snapshot, change: Change, ending: Ending) -> Finding:
@@ -65,18 +64,12 @@ def _reservation(cluster: Snapshot, change: Change, ending: Ending) -> Finding:
     # KAI makes the group anew for every pod that exists, finished or not, for as long as the pod's owner does.
     finished_pods_count = holder.key[:2] == KAI_GROUP and not ending.absent
     users = (user.uid for user in naming if not user.ended_as or (finished_pods_count and isinstance(user, Pod)))
-    return Finding(
-        Verdict.SUSPECT if ending.doubt else Verdict.LEAK,
-        holder.subject,
-        None if ending.doubt else change,
-        detail=ending.doubt,
-        evidence=ending.evidence,
-        since=ending.since,
-        on_absence=ending.absent,
-        quota=holder.facts.get("quota", {}),
-        after=frozenset({*users, *(pod.uid for pod in cluster.pods_going_with(holder))}),
-        witnesses=tuple(Search(*kind, holder.key.namespace) for kind in cluster.settings.kinds.of_work),
-    )
+    after = frozenset({*users, *(pod.uid for pod in cluster.pods_going_with(holder))})
+    reads = tuple(Search(*kind, holder.key.namespace) for kind in cluster.settings.kinds.of_work)
+    evidence, quota = Evidence(ending.evidence, ending.since, ending.absent), holder.facts.get("quota", {})
+    if ending.doubt:
+        return Suspect(Target(holder.subject, quota=quota), evidence, reads, advice=ending.doubt, after=after)
+    return Leak(Target(holder.subject, change, quota=quota), evidence, reads, after=after)
 
 
 def _users_by_group(cluster: Snapshot) -> dict[tuple[str, str], list[Resource]]:

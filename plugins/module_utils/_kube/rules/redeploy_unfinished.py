@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Suspect
 from ..model.marks import REDEPLOY_FINALIZER
 from ..model.snapshot import Snapshot
-from ..observe.observer import IfAllowed
+from ..rule import Finding, Need, Target
 
 _DAEMONSET = ("apps", "DaemonSet")
 
@@ -16,14 +16,12 @@ def redeploy_unfinished(cluster: Snapshot) -> Iterator[Finding]:
     """Our own finalizer holds a DaemonSet. Once it is deleted it makes no pods, so nodes may be without theirs."""
     for daemonset in cluster.objects(_DAEMONSET):
         if REDEPLOY_FINALIZER in daemonset.finalizers:
-            yield Finding.suspect(
-                daemonset.subject,
-                None,
-                evidence=f"the finalizer {REDEPLOY_FINALIZER} holds it",
-                since=daemonset.deletion_due,
-                detail="unless daemonset_redeploy is at work on it now, run that again to finish",
+            yield Suspect(
+                Target(daemonset.subject),
+                Evidence(f"the finalizer {REDEPLOY_FINALIZER} holds it", daemonset.deletion_due),
+                advice="unless daemonset_redeploy is at work on it now, run that again to finish",
             )
 
 
-def needs(cluster: Snapshot) -> Iterator[IfAllowed]:
-    return map(IfAllowed, cluster.searches(_DAEMONSET))
+def needs(cluster: Snapshot) -> Iterator[Need]:
+    return (Need(search, if_allowed=True) for search in cluster.searches(_DAEMONSET))

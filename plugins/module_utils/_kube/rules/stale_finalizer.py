@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Leak
 from ..actions import RemoveFinalizers
 from ..model.holders import KUEUE_WORKLOAD
 from ..model.marks import KUEUE_NAMES
 from ..model.resources import Key, Pod, Reference, Resource
 from ..model.snapshot import Snapshot
-from ..model.store import Gap, Search, Unreadable
-from ..observe.observer import Need
+from ..model.store import Gap, Read, Search, Unreadable
+from ..rule import Finding, Need, Target
 from .job_abandoned import job_by_label
 
 _JOB_TRACKING = "batch.kubernetes.io/job-tracking"
@@ -25,19 +25,13 @@ def stale_finalizer(cluster: Snapshot) -> Iterator[Finding]:
             continue
         if _KUEUE_MANAGED in pod.finalizers and _kueue_may_count(cluster, pod):
             continue
-        yield Finding.leak(
-            pod.subject,
-            RemoveFinalizers(pod),
-            evidence=f"only {' and '.join(pod.finalizers)} holds it, and the work that counted it is over",
-            since=pod.deletion_due,
-            witnesses=tuple(_served(pod)),
-        )
+        text = f"only {' and '.join(pod.finalizers)} holds it, and the work that counted it is over"
+        yield Leak(Target(pod.subject, RemoveFinalizers(pod)), Evidence(text, pod.deletion_due), tuple(_served(pod)))
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:
     for pod in _held_pods(cluster):
-        yield pod
-        yield from _served(pod)
+        yield from map(Need, (pod.key, *_served(pod)))
 
 
 def _held_pods(cluster: Snapshot) -> Iterator[Pod]:
@@ -47,7 +41,7 @@ def _held_pods(cluster: Snapshot) -> Iterator[Pod]:
                 yield pod
 
 
-def _served(pod: Pod) -> Iterator[Key | Search]:
+def _served(pod: Pod) -> Iterator[Read]:
     yield from (job.key for job in _jobs(pod))
     if _KUEUE_MANAGED in pod.finalizers:
         yield Search(*KUEUE_WORKLOAD, pod.key.namespace)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Suspect
 from ..._core.text import some
 from ..actions import ForceDelete
 from ..model.resources import Pod, Resource, node_key
 from ..model.snapshot import Snapshot
 from ..model.store import Unreadable
-from ..observe.observer import IfAllowed, Need
+from ..rule import Finding, Need
+from ..targets import reported, stopping
 
 
 def stuck_terminating(cluster: Snapshot) -> Iterator[Finding]:
@@ -21,20 +22,21 @@ def stuck_terminating(cluster: Snapshot) -> Iterator[Finding]:
             trouble = "could not be read"
         if trouble is None:
             continue
-        evidence = f"its deletion is overdue on {pod.node}, which {trouble}"
+        text = f"its deletion is overdue on {pod.node}, which {trouble}"
         if pod.node in cluster.settings.fenced_nodes and not pod.forced:
-            facts = {**cluster.stopping(pod, ForceDelete), "witnesses": (node_key(pod.node),), "requested": True}
-            yield Finding.suspect(**facts, evidence=f"{evidence} and is fenced", since=pod.deletion_due)
+            target = stopping(cluster, ForceDelete(pod, cluster.pods_going_with(pod)))
+            evidence = Evidence(f"{text} and is fenced", pod.deletion_due)
+            yield Suspect(target, evidence, depends_on=(node_key(pod.node),), requested=True)
         else:
-            remedy = "a finalizer holds it" if pod.forced else f"if {pod.node} is powered off, add it to fenced_nodes"
-            yield Finding.suspect(**cluster.reporting(pod), evidence=evidence, since=pod.deletion_due, detail=remedy)
+            advice = "a finalizer holds it" if pod.forced else f"if {pod.node} is powered off, add it to fenced_nodes"
+            yield reported(cluster, pod, Evidence(text, pod.deletion_due), advice)
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:
     for pod in _overdue_pods(cluster):
-        yield pod
-        yield node_key(pod.node) if pod.node in cluster.settings.fenced_nodes else IfAllowed(node_key(pod.node))
-    yield from (IfAllowed(node_key(name)) for name in _fenced_without_pods(cluster))
+        yield Need(pod.key)
+        yield Need(node_key(pod.node), if_allowed=pod.node not in cluster.settings.fenced_nodes)
+    yield from (Need(node_key(name), if_allowed=True) for name in _fenced_without_pods(cluster))
 
 
 def warnings(cluster: Snapshot) -> Iterator[str]:

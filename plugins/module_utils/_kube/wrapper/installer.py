@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError, TimedOut, TryAgain
-from ..._core.executor import insist
+from ..._core.retry import with_retries
 from ..client.discovery import NAMESPACES
 from ..client.objects import Forbidden, deletion_of, fetch, is_terminating
-from ..client.transport import Json, Transport
+from ..client.transport import Transport
 from ..client.writes import Request, attempt
+from ..model.json_object import Json
 from .parts import NAME, Part, is_ours
 
 
@@ -43,7 +44,7 @@ class Installer:
             return
         for part, step in steps:
             try:
-                insist(partial(self._apply, part), self._deadline)
+                with_retries(partial(self._apply, part), self._deadline)
             except ActionFailed as failure:
                 raise ActionFailed(f"Failed to {step.action} {part}: {failure}") from None
         for part, stored in found:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..client.discovery import CONFIGMAPS, Endpoint
-from ..client.transport import Json
+from ..model.json_object import Json
 
 NAME = "noleak-gang-wrapper"
 _MANAGED_BY, _MANAGER = "app.kubernetes.io/managed-by", "noleak.cluster"

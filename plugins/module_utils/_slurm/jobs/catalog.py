@@ -15,4 +15,4 @@ JOB_RULES = (
     Rule(job_rules.launch_failed_held, reapable=True),
 )
 
-FINALIZING_RULES = (Rule(job_rules.owner_finalized), Rule(ledger_rules.dispatch_left))
+FINALIZING_RULES = (Rule(job_rules.owner_finalized, on_request=True), Rule(ledger_rules.dispatch_left))

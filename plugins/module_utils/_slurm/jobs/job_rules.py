@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from dataclasses import replace
 
-from ..._core.finding import Finding, Subject
+from ..._core.finding import Evidence, Leak, Subject, Suspect
 from ..._core.text import printable, quoted, some
 from ..._core.times import latest
-from ..._owners.fate import ENDED, KEPT, UNRESOLVABLE
 from ..._owners.reference import Heartbeat, Owner, Unresolvable
+from ..._owners.status import ENDED, KEPT, UNRESOLVABLE
 from ..records import GPU, Job
 from .actions import Cancel
+from .finding import Finding, Target
 from .snapshot import Snapshot
 from .work import Work, launch_failed
 
 
 def owner_finished(cluster: Snapshot) -> Iterator[Finding]:
     """A job is in the queue although every owner that it names has finished."""
-    return (finding for finding in _abandoned(cluster) if not finding.on_absence)
+    return (finding for finding in _abandoned(cluster) if not finding.evidence.on_absence)
 
 
 def owner_gone(cluster: Snapshot) -> Iterator[Finding]:
     """A job is in the queue although an owner that it names no longer exists, and no other is alive."""
-    return (finding for finding in _abandoned(cluster) if finding.on_absence)
+    return (finding for finding in _abandoned(cluster) if finding.evidence.on_absence)
 
 
 def owner_finalized(cluster: Snapshot) -> Iterator[Finding]:
@@ -37,8 +38,7 @@ def owner_unknown(cluster: Snapshot) -> Iterator[Finding]:
         submitted = min(job.submitted for job in work.jobs)
         for owner in work.owners:
             if fault := fault_of(cluster, owner, submitted):
-                about: dict[str, Any] = {**_about(work), "action": None}
-                yield Finding.suspect(**about, evidence=fault, since=submitted or None)
+                yield Suspect(replace(_cancelling(work), action=None), Evidence(fault, submitted or None), work.jobs)
 
 
 def dependency_never_satisfied(cluster: Snapshot) -> Iterator[Finding]:
@@ -56,71 +56,71 @@ def launch_failed_held(cluster: Snapshot) -> Iterator[Finding]:
 def fault_of(cluster: Snapshot, owner: Owner | Unresolvable, created: float) -> str | None:
     if isinstance(owner, Unresolvable):
         return f"its owner mark {owner.reason}"
-    fate = cluster.fates[owner]
-    if fate.state == UNRESOLVABLE:
-        return f"its owner mark {fate.evidence}"
-    when = fate.why_not_covered(created)
+    status = cluster.statuses[owner]
+    if status.state == UNRESOLVABLE:
+        return f"its owner mark {status.evidence}"
+    when = status.why_not_covered(created)
     return f"it was made or requeued {when} {quoted(owner)}" if when else None
 
 
-def ending(cluster: Snapshot, owners: Iterable[Owner | Unresolvable], created: float) -> dict[str, Any] | None:
-    """The facts of a finding, if there are owners and all of them have ended."""
+def ending(cluster: Snapshot, owners: Iterable[Owner | Unresolvable], created: float) -> Evidence | None:
+    """The evidence for a leak, if there are owners and all of them have ended."""
     evidence, times, absent, names = [], [], False, []
     for owner in owners:
         if (
             isinstance(owner, Unresolvable)
-            or cluster.fates[owner].state not in (ENDED, KEPT)
+            or cluster.statuses[owner].state not in (ENDED, KEPT)
             or fault_of(cluster, owner, created)
         ):
             return None
-        fate = cluster.fates[owner]
-        since = fate.since(cluster.now, created or None)
+        status = cluster.statuses[owner]
+        since = status.since(cluster.now, created or None)
         if isinstance(owner, Heartbeat) and not cluster.is_finalizing:
             # A new run that reuses the file gets a whole period in which to touch it.
             since = latest(since, created + cluster.heartbeat_ttl)
             if since is not None and since > cluster.now:
                 return None
-        evidence.append(fate.evidence)
+        evidence.append(status.evidence)
         times.append(since)
         names.append(str(owner))
-        absent |= fate.absent
+        absent |= status.absent
     if not names:
         return None
-    facts = {"evidence": some(sorted(evidence)), "since": latest(*times), "on_absence": absent, "owner": min(names)}
-    return {**facts, "at_once": cluster.is_finalizing}
+    return Evidence(some(sorted(evidence)), latest(*times), on_absence=absent, owner=min(names))
 
 
 def _abandoned(cluster: Snapshot) -> Iterator[Finding]:
     for work in cluster.work:
-        if facts := ending(cluster, work.owners, min(job.submitted for job in work.jobs)):
-            about = _about(work)
-            about["witnesses"] += tuple(work.owners)
+        if evidence := ending(cluster, work.owners, min(job.submitted for job in work.jobs)):
+            reads = (*work.jobs, *(owner for owner in work.owners if not isinstance(owner, Unresolvable)))
             if work.target:
-                yield Finding.leak(**about, **facts)
+                yield Leak(_cancelling(work), evidence, reads, at_once=cluster.is_finalizing)
             else:
-                yield Finding.suspect(
-                    **about, **facts, detail="its tasks cannot be named apart from those that must stay"
+                yield Suspect(
+                    _cancelling(work), evidence, reads, "its tasks cannot be named apart from those that must stay"
                 )
 
 
-def _stuck(cluster: Snapshot, is_stuck: Callable[[Job], bool], evidence: str) -> Iterator[Finding]:
+def _stuck(cluster: Snapshot, is_stuck: Callable[[Job], bool], text: str) -> Iterator[Finding]:
     for work in cluster.work:
         if stuck := [job for job in work.jobs if "PENDING" in job.state and is_stuck(job)]:
-            about = _about(work)
-            if len(stuck) < len(work.jobs):
-                about.update(action=None, holdings={}, detail="other parts of it are not stuck")
-            yield Finding.suspect(**about, evidence=evidence, since=latest(*(job.submitted or None for job in stuck)))
+            target, evidence = _cancelling(work), Evidence(text, latest(*(job.submitted or None for job in stuck)))
+            if len(stuck) == len(work.jobs):
+                yield Suspect(target, evidence, work.jobs)
+            else:
+                yield Suspect(
+                    replace(target, action=None, holdings={}), evidence, work.jobs, "other parts of it are not stuck"
+                )
 
 
-def _about(work: Work) -> dict[str, Any]:
+def _cancelling(work: Work) -> Target:
     first = work.jobs[0]
     job_id = work.target or str(first.id)
-    return {
-        "subject": Subject(
+    return Target(
+        Subject(
             "SlurmJob", printable(first.account or first.user, 60), f"{job_id} ({printable(first.name, 60)})", job_id
         ),
-        "action": Cancel(work.target, work.jobs) if work.target else None,
-        "stops": frozenset(f"job {job.id}" for job in work.jobs),
-        "holdings": {str(job.id): {GPU: job.gpus} for job in work.jobs if job.gpus and "PENDING" not in job.state},
-        "witnesses": work.jobs,
-    }
+        Cancel(work.target, work.jobs) if work.target else None,
+        stops=frozenset(f"job {job.id}" for job in work.jobs),
+        holdings={str(job.id): {GPU: job.gpus} for job in work.jobs if job.gpus and "PENDING" not in job.state},
+    )

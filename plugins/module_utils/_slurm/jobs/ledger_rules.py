@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
-from ..._core.finding import Finding, Subject
+from ..._core.finding import Evidence, Leak, Subject, Suspect
 from ..._core.text import printable, quoted, some
-from ..._owners.fate import ENDED
+from ..._owners.status import ENDED
 from .actions import Release
+from .finding import Finding, Target
 from .job_rules import ending, fault_of
 from .ledger import Record
 from .snapshot import Snapshot
@@ -18,15 +19,15 @@ from .workspaces import overlap
 def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
     """A record's owner has ended. What it names goes once its jobs have left the queue."""
     ended = {
-        record.id: facts
+        record.id: evidence
         for record in cluster.records
-        if not cluster.is_elsewhere(record) and (facts := ending(cluster, [record.owner], record.written))
+        if not cluster.is_elsewhere(record) and (evidence := ending(cluster, [record.owner], record.written))
     }
     busy = [
         record
         for record in (cluster.records if ended else ())
         if record.id not in ended
-        or cluster.fates[record.owner].state != ENDED
+        or cluster.statuses[record.owner].state != ENDED
         or cluster.attribution.jobs_of.get(record.id)
         or record.id in cluster.agent_at_work
     ]
@@ -38,16 +39,16 @@ def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
 def record_unusable(cluster: Snapshot) -> Iterator[Finding]:
     """A file in the ledger is damaged or oversized, or its owner cannot be resolved. It is kept."""
     for damaged in cluster.damaged:
-        yield Finding.suspect(_subject(damaged.file_name), None, evidence=damaged.fault, since=damaged.written)
+        yield Suspect(Target(_subject(damaged.file_name)), Evidence(damaged.fault, damaged.written))
     for record in cluster.records:
         fault = fault_of(cluster, record.owner, record.written)
-        if cluster.is_elsewhere(record) and cluster.fates[record.owner].state == ENDED:
+        if cluster.is_elsewhere(record) and cluster.statuses[record.owner].state == ENDED:
             fault = f"its job went to the cluster {quoted(record.cluster)}, whose queue this run does not see"
         if fault:
-            yield Finding.suspect(_subject(f"{record.id}.json"), None, evidence=fault, since=record.written)
+            yield Suspect(Target(_subject(f"{record.id}.json")), Evidence(fault, record.written))
 
 
-def _release(cluster: Snapshot, record: Record, busy: list[Record], facts: dict[str, Any]) -> Finding:
+def _release(cluster: Snapshot, record: Record, busy: list[Record], evidence: Evidence) -> Finding:
     own_jobs = cluster.attribution.jobs_of.get(record.id, [])
 
     def real(path: str) -> str:
@@ -73,18 +74,21 @@ def _release(cluster: Snapshot, record: Record, busy: list[Record], facts: dict[
             staying.append(f"{printable(name, 100)} {state}")
 
     subject = _subject(f"{record.id}.json")
-    facts = {**facts, "after": frozenset(f"job {job.id}" for job in own_jobs), "witnesses": (record.owner,)}
+    after = frozenset(f"job {job.id}" for job in own_jobs)
     if staying:
-        facts["evidence"] += f"; the record stays, because {some(staying)}"
+        evidence = replace(evidence, text=f"{evidence.text}; the record stays, because {some(staying)}")
         if not removable:
-            return Finding.suspect(subject, None, **facts)
+            return Suspect(Target(subject), evidence, (record.owner,), after=after)
     if removable:
-        facts["evidence"] += f"; it names {some(printable(name, 100) for name in removable)}"
-    # Removing files counts against the caps as stopping work does.
-    stops = frozenset([subject.id] if removable else ())
+        evidence = replace(
+            evidence, text=f"{evidence.text}; it names {some(printable(name, 100) for name in removable)}"
+        )
     workspaces = tuple(name for name in removable if name != record.agent)
     agent = record.agent if record.agent in removable else None
-    return Finding.leak(subject, Release(record, workspaces, agent, drops_record=not staying), **facts, stops=stops)
+    release = Release(record, workspaces, agent, drops_record=not staying)
+    # Removing files counts against the caps as stopping work does.
+    target = Target(subject, release, stops=frozenset([subject.id] if removable else ()))
+    return Leak(target, evidence, (record.owner,), after=after, at_once=cluster.is_finalizing)
 
 
 def _subject(file_name: str) -> Subject:

@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..._core.finding import Finding, Outcome, Unknown
+from ..._core.finding import Unknown
+from ..._core.progress import Outcome
 from ..._core.system import Fleet, Protection
-from ..._owners.fate import KEPT, UNKNOWN, Fate
 from ..._owners.reference import Owner
+from ..._owners.status import KEPT, UNKNOWN, OwnerStatus
 from ..marks import kept_by
 from ..records import Job
 from .actions import Cancel, Release
+from .finding import Finding
 from .ledger import Damaged, Record
 from .work import Attribution, Work, family_of, group, is_held_by_a_person
 
@@ -24,11 +26,13 @@ class Snapshot:
     heartbeat_ttl: int = 0
     is_finalizing: bool = False
     name: str = ""
+    # When the queue was read, on the monotonic clock.
+    read_at: float = 0.0
     # Those still in the queue; None if it could not be read.
     jobs: Sequence[Job] | None = None
     records: Sequence[Record] = ()
     damaged: Sequence[Damaged] = ()
-    fates: Mapping[Owner, Fate] = field(default_factory=dict)
+    statuses: Mapping[Owner, OwnerStatus] = field(default_factory=dict)
     # For the workspaces and agents of ended records, by record and name: whether it exists, or why it is off limits.
     leftovers: dict[tuple[str, str], bool | str] = field(default_factory=dict)
     # The ended records whose agent runs a build, or may.
@@ -76,25 +80,30 @@ class Snapshot:
         )
 
     def in_scope(self, finding: Finding) -> bool:
-        return all(self._is_in_partitions(each) for each in finding.witnesses if isinstance(each, Job))
+        return all(self._is_in_partitions(each) for each in finding.depends_on if isinstance(each, Job))
 
     def protection(self, finding: Finding) -> Protection | None:
-        for witness in finding.witnesses:
-            if isinstance(witness, Job):
-                if kept := kept_by(witness.comment, f"job {witness.id}", self.now):
+        for read in finding.depends_on:
+            if isinstance(read, Job):
+                if kept := kept_by(read.comment, f"job {read.id}", self.now):
                     return kept
-                if is_held_by_a_person(witness):
+                if is_held_by_a_person(read):
                     return Protection(Outcome.KEPT, "a person holds it")
-            elif self.fates[witness].state == KEPT:
+            elif self.statuses[read].state == KEPT:
                 return Protection(Outcome.KEPT, "its owner is kept")
         return None
 
-    def doubt(self, finding: Finding) -> str | None:
+    def failed_read(self, finding: Finding) -> str | None:
         if self.jobs is None:
             return f"could not read {self.unknown[0].what}: {self.unknown[0].error}"
-        fates = (self.fates.get(each) for each in finding.witnesses if not isinstance(each, Job))
+        statuses = (self.statuses.get(each) for each in finding.depends_on if not isinstance(each, Job))
         return next(
-            (f"could not read its owner: {fate.evidence}" for fate in fates if fate and fate.state == UNKNOWN), None
+            (
+                f"could not read its owner: {status.evidence}"
+                for status in statuses
+                if status and status.state == UNKNOWN
+            ),
+            None,
         )
 
     def is_under_way(self, finding: Finding) -> bool:

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import cast
 
 from ..._core.activity import announce
-from ..._core.errors import ActionFailed, TryAgain
-from ..._core.finding import Finding, Unknown
+from ..._core.errors import NotAllowed, TryAgain
+from ..._core.executor import TARGETS_STAY_FRESH
+from ..._core.finding import Unknown
 from ..._core.reading import read_or_note
+from ..._core.system import System
 from ..._core.text import printable, some
-from ..._owners.fate import ALIVE, ENDED, Fate
 from ..._owners.jenkins import Jenkins
 from ..._owners.judge import Judge, unknowns
 from ..._owners.reference import Heartbeat, Owner, Unresolvable
-from ..commands import JUST_READ, Slurm, SlurmError
+from ..._owners.status import ALIVE, ENDED, OwnerStatus
+from ..commands import Slurm, SlurmError
 from ..partitions import refuse_unknown_partitions
 from ..records import read_jobs
 from .actions import Cancel, Release
+from .finding import Finding
 from .ledger import Ledger, Record
 from .snapshot import Snapshot
 from .workspaces import Refused, Workspaces
@@ -45,7 +48,7 @@ def owners_in(snapshot: Snapshot) -> list[Owner]:
     return [owner for owner in dict.fromkeys(named) if not isinstance(owner, Unresolvable)]
 
 
-class Jobs:
+class Jobs(System[Snapshot, Finding]):
     def __init__(
         self, slurm: Slurm, ledger: Ledger, workspaces: Workspaces, judge: Judge, partitions: frozenset[str] | None
     ):
@@ -54,23 +57,24 @@ class Jobs:
         self._workspaces = workspaces
         self._judge = judge
         self._partitions = partitions
-        self._alone: set[str] = set()
 
     def observe(self) -> Snapshot:
-        snapshot = self._look(to_act=False)
+        snapshot = self._look()
         if snapshot.jobs is not None:
             refuse_unknown_partitions(self._slurm, self._partitions)
         return snapshot
 
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:
-        return self._look(to_act=True)
+        return self._look()
+
+    def targets_read_at(self, view: Snapshot) -> float | None:
+        return None if view.jobs is None else view.read_at
 
     def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
         by_user = defaultdict(list)
         for finding in findings:
             if isinstance(finding.action, Cancel):
-                target = finding.action.target
-                by_user[finding.action.jobs[0].uid, target if target in self._alone else ""].append(finding)
+                by_user[finding.action.jobs[0].uid].append(finding)
         cancels = [
             own[start : start + _JOBS_IN_A_CALL]
             for own in by_user.values()
@@ -78,9 +82,10 @@ class Jobs:
         ]
         return [*cancels, *([finding] for finding in findings if isinstance(finding.action, Release))]
 
-    def apply(self, batch: Sequence[Finding]) -> bool:
+    def apply(self, batch: Sequence[Finding], note_change: Callable[[], None]) -> None:
         if isinstance(batch[0].action, Release):
-            return self._release(batch[0], batch[0].action)
+            self._release(batch[0].action, note_change)
+            return
         cancels = [cast("Cancel", finding.action) for finding in batch]
         try:
             # The user is a guard that Slurm checks itself. Whether a job went is for the read-back.
@@ -90,17 +95,13 @@ class Jobs:
         except SlurmError as error:
             raise TryAgain(str(error), maybe_applied=True) from None
         if "denied" in done.errors or "Unauthorized" in done.errors:
-            raise ActionFailed(f"Slurm refused ({done.complaint}); run as root or as a Slurm operator")
+            raise NotAllowed(f"Slurm refused ({done.complaint}); run as root or as a Slurm operator")
         if done.code:
             # One id that scancel does not take spoils the whole call.
-            if "Invalid job id" in done.errors:
-                self._alone.update(cancel.target for cancel in cancels)
-            raise TryAgain(f"scancel failed ({done.complaint})", maybe_applied=True)
-        return True
-
-    def record(self, findings: Sequence[Finding]) -> list[str]:
-        """Slurm itself records who cancelled each job."""
-        return []
+            raise TryAgain(
+                f"scancel failed ({done.complaint})", maybe_applied=True, one_by_one="Invalid job id" in done.errors
+            )
+        note_change()
 
     def remaining(self, findings: Sequence[Finding]) -> dict[Finding, str]:
         """Each step of a release is read back as it is made."""
@@ -121,36 +122,41 @@ class Jobs:
                 )
         return left
 
-    def _look(self, *, to_act: bool) -> Snapshot:
-        snapshot, read_at = self._queue(), time.monotonic()
+    def _look(self) -> Snapshot:
+        snapshot = self._queue()
         announce("asking about owners")
-        snapshot.fates = self._judge.fates(owners_in(snapshot))
-        snapshot.unknown += unknowns(snapshot.fates.items())
+        snapshot.statuses = self._judge.statuses(owners_in(snapshot))
+        snapshot.unknown += unknowns(snapshot.statuses.items())
         for record in snapshot.records:
-            if snapshot.fates[record.owner].state == ENDED:
+            if snapshot.statuses[record.owner].state == ENDED:
                 self._look_at_leftovers(record, snapshot)
-        if to_act and snapshot.jobs is not None and time.monotonic() - read_at > JUST_READ:
-            snapshot = self._with_current_queue(snapshot)
+        return self._completed(snapshot)
+
+    def _completed(self, snapshot: Snapshot) -> Snapshot:
         if any(state is True and name.startswith("/") for (_, name), state in snapshot.leftovers.items()):
             paths = (*(job.paths for job in snapshot.jobs or ()), *(each.workspaces for each in snapshot.records))
             snapshot.real_paths = self._workspaces.real_paths({path for each in paths for path in each})
         snapshot.now = time.time()
         return snapshot
 
-    def _with_current_queue(self, look: Snapshot) -> Snapshot:
+    def reread_targets(self, view: Snapshot) -> Snapshot:
         """While a slow Jenkins answers, a job can be marked to keep, and a retry can start in an old workspace."""
         current = self._queue()
-        current.unknown += look.unknown
-        current.leftovers, current.agent_at_work = look.leftovers, look.agent_at_work
+        current.unknown += view.unknown
+        current.leftovers, current.agent_at_work = view.leftovers, view.agent_at_work
         # An owner that was not asked about counts as alive.
-        fates = {owner: look.fates.get(owner, Fate(ALIVE)) for owner in owners_in(current)}
-        stopped = (owner for owner, fate in fates.items() if isinstance(owner, Heartbeat) and fate.state == ENDED)
-        current.fates = {**look.fates, **fates, **self._judge.fates(stopped)}
-        return current
+        statuses = {owner: view.statuses.get(owner, OwnerStatus(ALIVE)) for owner in owners_in(current)}
+        stopped = (
+            owner for owner, status in statuses.items() if isinstance(owner, Heartbeat) and status.state == ENDED
+        )
+        current.statuses = {**view.statuses, **statuses, **self._judge.statuses(stopped)}
+        return self._completed(current)
 
     def _queue(self) -> Snapshot:
         empty = Snapshot(time.time(), self._partitions, self._judge.heartbeat_ttl, self._judge.finalized is not None)
-        return read_queue(self._slurm, self._ledger, empty)
+        snapshot = read_queue(self._slurm, self._ledger, empty)
+        snapshot.read_at = time.monotonic()
+        return snapshot
 
     def _look_at_leftovers(self, record: Record, snapshot: Snapshot) -> None:
         for path in record.workspaces:
@@ -180,18 +186,14 @@ class Jobs:
                 for name in (*record.workspaces, agent):
                     snapshot.leftovers[record.id, name] = "may be in use by a build on its agent"
 
-    def _release(self, finding: Finding, release: Release) -> bool:
-        def note_change() -> None:
-            """At once, because a later step may fail."""
-            finding.changed = True
-
+    def _release(self, release: Release, note_change: Callable[[], None]) -> None:
         record = release.record
         if not self._ledger.check_unchanged(record):
-            return False
+            return
         started = time.time()
         for path in release.workspaces:
             # A retry may have moved into the next folder while a large one was removed.
-            if time.time() - started > JUST_READ:
+            if time.time() - started > TARGETS_STAY_FRESH:
                 raise TryAgain("its workspaces are being removed", throttled=True, maybe_applied=True)
             announce(f"removing {path}")
             self._workspaces.remove(path, record.uid, note_change)
@@ -201,4 +203,4 @@ class Jobs:
         if release.drops_record:
             self._slurm.deadline.check()
             self._ledger.drop(record)
-        return True
+        note_change()

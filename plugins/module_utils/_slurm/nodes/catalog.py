@@ -18,6 +18,6 @@ CLEAN_RULES = (
 
 RULES_BY_STATE = {
     "clean": CLEAN_RULES,
-    "reset": (Rule(named_rules.reset_requested, warnings=named_rules.warnings),),
-    "power_down": (Rule(named_rules.power_down_requested, warnings=named_rules.warnings),),
+    "reset": (Rule(named_rules.reset_requested, warnings=named_rules.warnings, on_request=True),),
+    "power_down": (Rule(named_rules.power_down_requested, warnings=named_rules.warnings, on_request=True),),
 }

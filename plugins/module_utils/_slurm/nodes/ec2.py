@@ -8,9 +8,9 @@ from typing import Any
 
 from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError, NoleakError, Spared, TryAgain
-from ..._core.executor import insist
 from ..._core.marks import KEEP
 from ..._core.packages import require
+from ..._core.retry import with_retries
 from ..._core.text import printable, quoted
 from ..._core.times import parse_http_date
 from ..commands import Json
@@ -89,7 +89,7 @@ class Ec2:
             "MaxResults": 1000,
         }
         while True:
-            page = insist(lambda: self._call("describe_instances", **request), self._deadline)
+            page = with_retries(lambda: self._call("describe_instances", **request), self._deadline)
             if "Reservations" not in page:
                 raise NoleakError("EC2's reply has no list of instances; check ec2.endpoint_url")
             their_time = parse_http_date(page["ResponseMetadata"]["HTTPHeaders"].get("date", ""))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
-from ..._core.finding import Finding, Subject
+from ..._core.finding import Evidence, Leak, Subject, Suspect
 from ..._core.text import some
 from ..records import GPU, Node
 from .actions import PowerDown, ResetAddress, Terminate
+from .finding import Finding, Target
 from .instances import Instance
 from .snapshot import Snapshot, node_subject
 
@@ -25,25 +26,22 @@ def instance_left(cluster: Snapshot) -> Iterator[Finding]:
     for instance_id, nodes in cluster.nodes_that_left.items():
         instance = cluster.unused_instances[instance_id]
         if node := next(filter(cluster.settings.includes, nodes), None):
-            yield _termination(
-                cluster,
-                instance,
-                node_subject(node).namespace,
-                evidence=f"it is the instance of {node.name}, which is {_power(node)}",
-                # Slurm does not say when a node went off, so this is the earliest that it can have.
-                since=instance.launched and max(instance.launched, node.last_activity or 0),
-                since_is_bound=True,
-                holdings={instance.id: {GPU: node.gpus}} if node.gpus else {},
-                witnesses=tuple(each.name for each in nodes),
+            # Slurm does not say when a node went off, so this is the earliest possible time.
+            since = instance.launched and max(instance.launched, node.last_activity or 0)
+            evidence = Evidence(
+                f"it is the instance of {node.name}, which is {_power(node)}", since, since_is_bound=True
             )
+            holdings = {instance.id: {GPU: node.gpus}} if node.gpus else {}
+            target = Target(_subject(instance, node_subject(node).namespace), holdings=holdings)
+            yield _termination(cluster, target, evidence, tuple(each.name for each in nodes))
 
 
 def orphan_instance(cluster: Snapshot) -> Iterator[Finding]:
     """An instance of this cluster runs, and no node accounts for it."""
     for instance in cluster.unused_instances.values():
         if instance.id not in cluster.nodes_that_left:
-            evidence = "no node has its id or any of its addresses"
-            yield _termination(cluster, instance, "", evidence=evidence, since=instance.launched, on_absence=True)
+            evidence = Evidence("no node has its id or any of its addresses", instance.launched, on_absence=True)
+            yield _termination(cluster, Target(_subject(instance, "")), evidence, ())
 
 
 def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
@@ -52,20 +50,17 @@ def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
         if cluster.is_busy(node) or cluster.is_backed_elsewhere(node):
             continue
         subject = node_subject(node)
-        facts: dict[str, Any] = {
-            "evidence": f"no instance has its address {node.address}",
-            "since": node.last_activity,
-            "witnesses": (node.name,),
-        }
+        evidence = Evidence(f"no instance has its address {node.address}", node.last_activity)
         if cluster.backed_elsewhere is None:
-            yield Finding.suspect(subject, None, **facts, detail="the list of instances proves nothing")
+            yield Suspect(Target(subject), evidence, (node.name,), "the list of instances proves nothing")
         elif cluster.shows_life(node):
-            detail = "it responds or is rebooting, so it has a machine; list that with the address that Slurm has"
-            yield Finding.suspect(subject, None, **facts, detail=detail)
+            advice = "it responds or is rebooting, so it has a machine; list that with the address that Slurm has"
+            yield Suspect(Target(subject), evidence, (node.name,), advice)
         else:
-            facts.update(on_absence=True, stops=frozenset([subject.id]))
             # asap keeps a job from landing on it meanwhile, but would overwrite the reason of one that is down.
-            yield Finding.leak(subject, PowerDown("normal" if "DOWN" in node.state else "asap"), **facts)
+            action = PowerDown("normal" if "DOWN" in node.state else "asap")
+            target = Target(subject, action, stops=frozenset([subject.id]))
+            yield Leak(target, replace(evidence, on_absence=True), (node.name,))
 
 
 def unbacked_candidates(cluster: Snapshot) -> list[Node]:
@@ -81,20 +76,22 @@ def unbacked_candidates(cluster: Snapshot) -> list[Node]:
     ]
 
 
-def address_reset(node: Node, evidence: str, **facts: Any) -> Finding:
+def address_reset(node: Node, text: str, *, requested: bool = False) -> Finding:
     """It stops nothing, so it does not wait for `min_age`."""
-    return Finding.leak(
-        node_subject(node), ResetAddress(), evidence=evidence, since=None, at_once=True, witnesses=(node.name,), **facts
-    )
+    target = Target(node_subject(node), ResetAddress())
+    return Leak(target, Evidence(text, None), (node.name,), requested=requested, at_once=True)
 
 
-def _termination(cluster: Snapshot, instance: Instance, partition: str, **facts: Any) -> Finding:
-    subject = Subject("Instance", partition, instance.id, instance.id)
+def _subject(instance: Instance, partition: str) -> Subject:
+    return Subject("Instance", partition, instance.id, instance.id)
+
+
+def _termination(cluster: Snapshot, target: Target, evidence: Evidence, nodes: tuple[str, ...]) -> Finding:
     if cluster.possible_users:
         unmatched = some(dict.fromkeys(node.name for node in cluster.possible_users))
-        detail = f"it could be that of {unmatched}; give live nodes their instance's IP address or InstanceId"
-        return Finding.suspect(subject, None, **facts, detail=detail)
-    return Finding.leak(subject, Terminate(), **facts, stops=frozenset([instance.id]))
+        advice = f"it could be that of {unmatched}; give live nodes their instance's IP address or InstanceId"
+        return Suspect(target, evidence, nodes, advice)
+    return Leak(replace(target, action=Terminate(), stops=frozenset([target.subject.id])), evidence, nodes)
 
 
 def _power(node: Node) -> str:

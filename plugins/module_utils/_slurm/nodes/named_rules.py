@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Leak
 from ..records import Node
 from .actions import PowerDown
+from .finding import Finding, Target
 from .leak_rules import address_reset
 from .snapshot import Snapshot, is_requested, node_subject
 
@@ -17,7 +19,8 @@ def reset_requested(cluster: Snapshot) -> Iterator[Finding]:
         if node.has_address and node.is_cloud:
             finding = address_reset(node, f"it was named, and has {node.address} ({node.hostname})", requested=True)
             if not node.is_off and (node.is_booting or cluster.is_busy(node)):
-                finding.action, finding.detail = None, "it is booting or runs a job; use state: power_down"
+                advice = "it is booting or runs a job; use state: power_down"
+                finding = replace(finding, target=Target(finding.subject), advice=advice)
             yield finding
 
 
@@ -30,15 +33,8 @@ def power_down_requested(cluster: Snapshot) -> Iterator[Finding]:
             if node.has_address:
                 yield address_reset(node, f"it was named, is off, and has {node.address}", requested=True)
         elif not waits_for_its_work(cluster, node, mode):
-            yield Finding.leak(
-                node_subject(node),
-                PowerDown(mode),
-                evidence="it was named",
-                since=cluster.now,
-                requested=True,
-                at_once=True,
-                witnesses=(node.name,),
-            )
+            target = Target(node_subject(node), PowerDown(mode))
+            yield Leak(target, Evidence("it was named", cluster.now), (node.name,), requested=True, at_once=True)
 
 
 def waits_for_its_work(cluster: Snapshot, node: Node, mode: str) -> bool:

@@ -11,7 +11,7 @@ from ..._core.errors import InputError
 from ..._core.finding import Unknown
 from ..._core.reading import read_or_note
 from ..._core.text import counted, quoted, some
-from ..commands import JUST_READ, Slurm, parse_version
+from ..commands import Slurm, parse_version
 from ..hostlist import natural_order
 from ..partitions import nodes_in_partitions, refuse_unknown_partitions
 from ..records import Node, read_jobs, read_nodes
@@ -82,8 +82,6 @@ class Observer:
 
     def with_current_nodes(self, look: Snapshot) -> Snapshot:
         """While a slow cloud or name server answers, a node can be resumed and start a job."""
-        if not look.nodes or time.monotonic() - look.nodes_read_at < JUST_READ:
-            return look
         nodes = read_or_note(look.unknown, "the nodes", "everything", lambda: read_nodes(self._slurm))
         if nodes is None:
             return replace(look, nodes={}, instances=None)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from ..._core.finding import Finding, Outcome
 from ..._core.marks import keep_protection
+from ..._core.progress import Outcome
 from ..._core.system import Protection
 from ..._core.times import format_duration
 from ..marks import kept_by
 from ..records import Node
 from .actions import PowerDown, Terminate
+from .finding import Finding
 from .instances import Instance
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 def protections(cluster: Snapshot, finding: Finding) -> Iterator[Protection | None]:
     """The first that is not None applies, so keep marks come first."""
-    nodes, action = [cluster.nodes[name] for name in finding.witnesses], finding.action
+    nodes, action = [cluster.nodes[name] for name in finding.depends_on], finding.action
     yield from (kept_by(f"{node.comment} {node.reason}", f"node {node.name}", cluster.now) for node in nodes)
     if isinstance(action, Terminate):
         yield from _of_termination(cluster, cluster.unused_instances[finding.subject.id], finding)
@@ -35,7 +36,7 @@ def _of_termination(cluster: Snapshot, instance: Instance, finding: Finding) -> 
     yield from _keep_tags(cluster, [instance])
     if cluster.hides_nodes:
         yield Protection(Outcome.BLOCKED, "Slurm hides some of its nodes")
-    if cluster.settings.is_limited and not finding.witnesses:
+    if cluster.settings.is_limited and not finding.depends_on:
         yield Protection(Outcome.KEPT, "it belongs to no node, so nodes and partitions leave it out")
     if cluster.booting and cluster.is_within_boot_time(instance.launched):
         yield Protection(Outcome.TOO_YOUNG, f"{cluster.booting[0].name} is booting and may claim it")

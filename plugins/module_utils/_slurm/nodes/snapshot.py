@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..._core.errors import InputError
-from ..._core.finding import Finding, Subject, Unknown
+from ..._core.finding import Subject, Unknown
 from ..._core.system import Fleet, Protection
 from ..hostlist import expand
 from ..records import Job, Node
 from .actions import PowerDown, ResetAddress, Terminate
 from .addresses import aliases_of, as_ip_address, normalized
+from .finding import Finding
 from .instances import Instance
 from .protections import protections
 from .settings import Settings
@@ -173,7 +174,7 @@ class Snapshot:
     def protection(self, finding: Finding) -> Protection | None:
         return next(filter(None, protections(self, finding)), None)
 
-    def doubt(self, finding: Finding) -> str | None:
+    def failed_read(self, finding: Finding) -> str | None:
         if self.hides_nodes and finding.subject.kind == "Node" and finding.subject.name not in self.nodes:
             return "Slurm now hides it, so it cannot be read back"
         needs_only_nodes = isinstance(finding.action, ResetAddress) and self.settings.state == "clean"

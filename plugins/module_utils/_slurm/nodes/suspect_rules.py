@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ..._core.finding import Finding
+from ..._core.finding import Evidence, Suspect
 from ..._core.text import some
 from ..records import GPU, Node
 from .actions import PowerDown
+from .finding import Finding, Target
 from .snapshot import Snapshot, node_subject
 
 
@@ -49,7 +51,8 @@ def kill_task_failed(cluster: Snapshot) -> Iterator[Finding]:
             )
             # A cloud node comes back as a new machine.
             if node.is_cloud and not node.is_booting and not cluster.is_busy(node):
-                finding.action, finding.stops = PowerDown("asap"), frozenset([finding.subject.id])
+                target = replace(finding.target, action=PowerDown("asap"), stops=frozenset([finding.subject.id]))
+                finding = replace(finding, target=target)
             yield finding
 
 
@@ -69,15 +72,7 @@ def duplicate_address(cluster: Snapshot) -> Iterator[Finding]:
 
 def _report(node: Node, evidence: str, since: float | None, remedy: str, *, holds: bool = True) -> Finding:
     holdings = {node.name: {GPU: node.gpus}} if holds and node.gpus and not node.is_off else {}
-    return Finding.suspect(
-        node_subject(node),
-        None,
-        evidence=evidence,
-        since=since,
-        detail=remedy,
-        holdings=holdings,
-        witnesses=(node.name,),
-    )
+    return Suspect(Target(node_subject(node), holdings=holdings), Evidence(evidence, since), (node.name,), remedy)
 
 
 def _should_be_down(cluster: Snapshot, node: Node) -> bool:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import cast
 
-from ..._core.errors import ActionFailed, Spared, TryAgain
-from ..._core.finding import Action, Finding, Unknown
+from ..._core.errors import ActionFailed, NotAllowed, TryAgain
+from ..._core.executor import TARGETS_STAY_FRESH
+from ..._core.finding import Action, Unknown
 from ..._core.reading import read_or_note
-from ..commands import JUST_READ, Slurm, SlurmError, parse_version
+from ..._core.system import System
+from ..commands import Slurm, SlurmError, parse_version
 from ..hostlist import compress, natural_order
 from .actions import PowerDown, ResetAddress, Terminate
+from .finding import Finding
 from .instances import InstanceSource
 from .named_rules import waits_for_its_work
 from .observer import Observer
@@ -23,14 +26,13 @@ _MOST_UPDATES = 3
 _PAIRS_WRONGLY = ((22, 5, 5), (22, 5, 6), (22, 5, 7))
 
 
-class Nodes:
+class Nodes(System[Snapshot, Finding]):
     def __init__(self, slurm: Slurm, source: InstanceSource | None, settings: Settings):
         self._slurm = slurm
         self._source = source
         self._observer = Observer(slurm, source, settings)
         self._unused_look: Snapshot | None = None
         self._tries: Counter[tuple[str, Action | None]] = Counter()
-        self._alone: set[tuple[str, Action | None]] = set()
 
     def observe(self) -> Snapshot:
         self._unused_look = self._observer.first_look()
@@ -39,9 +41,15 @@ class Nodes:
     def look_again(self, findings: Sequence[Finding]) -> Snapshot:
         look, self._unused_look = self._unused_look, None
         only_resets = all(isinstance(finding.action, ResetAddress) for finding in findings)
-        if look and only_resets and time.monotonic() - look.nodes_read_at < JUST_READ:
+        if look and only_resets and time.monotonic() - look.nodes_read_at < TARGETS_STAY_FRESH:
             return look
-        return self._observer.with_current_nodes(self._observer.look(with_instances=not only_resets))
+        return self._observer.look(with_instances=not only_resets)
+
+    def targets_read_at(self, view: Snapshot) -> float | None:
+        return view.nodes_read_at if view.nodes else None
+
+    def reread_targets(self, view: Snapshot) -> Snapshot:
+        return self._observer.with_current_nodes(view)
 
     def batches(self, findings: Sequence[Finding]) -> list[list[Finding]]:
         pairs_wrongly = parse_version(self._slurm.config["SLURM_VERSION"]) in _PAIRS_WRONGLY
@@ -49,7 +57,7 @@ class Nodes:
         batches = []
         for finding in findings:
             name, action = finding.subject.name, finding.action
-            if (name, action) in self._alone or (pairs_wrongly and isinstance(action, ResetAddress)):
+            if pairs_wrongly and isinstance(action, ResetAddress):
                 batches.append([finding])
             else:
                 together[action][name] = finding
@@ -63,17 +71,13 @@ class Nodes:
         # Instances go first: their nodes' addresses are what ties them to a partition.
         return sorted(batches, key=lambda batch: not isinstance(batch[0].action, Terminate))
 
-    def apply(self, batch: Sequence[Finding]) -> bool:
+    def apply(self, batch: Sequence[Finding], note_change: Callable[[], None]) -> None:
         action, names = batch[0].action, [finding.subject.name for finding in batch]
         if isinstance(action, Terminate):
-            self._terminate(names)
+            cast("InstanceSource", self._source).terminate(names)
         else:
             self._update(names, action)
-        return True
-
-    def record(self, findings: Sequence[Finding]) -> list[str]:
-        """slurmctld logs each update, and the cloud each termination."""
-        return []
+        note_change()
 
     def remaining(self, findings: Sequence[Finding]) -> dict[Finding, str]:
         instances = {finding.subject.id: finding for finding in findings if isinstance(finding.action, Terminate)}
@@ -91,25 +95,12 @@ class Nodes:
                     left[finding] = why
         return left
 
-    def _terminate(self, ids: list[str]) -> None:
-        try:
-            cast("InstanceSource", self._source).terminate(ids)
-        except (ActionFailed, Spared) as refusal:
-            if len(ids) == 1:
-                raise
-            # One instance can spoil a whole call.
-            self._alone.update((each, Terminate()) for each in ids)
-            raise TryAgain(str(refusal), maybe_applied=True) from None
-
     def _update(self, names: list[str], action: Action | None) -> None:
         if self._tries[names[0], action] >= _MOST_UPDATES:
             raise ActionFailed(
                 f"Slurm accepted the update {_MOST_UPDATES} times and it did not stick; see slurmctld's log"
             )
-        updates = [(name, action) for name in names]
-        self._tries.update(updates)
-        # An update is not atomic and does not say which node failed, so what remains is retried alone.
-        self._alone.update(updates)
+        self._tries.update((name, action) for name in names)
         ((hostlist, _),) = compress(names)
         fields = (
             [f"State={action.state}"]
@@ -121,7 +112,7 @@ class Nodes:
         except SlurmError as error:
             raise TryAgain(str(error), maybe_applied=True) from None
         if done.code and ("Invalid user" in done.complaint or "denied" in done.complaint):
-            raise ActionFailed(f"Slurm refused ({done.complaint}); run as root or SlurmUser")
+            raise NotAllowed(f"Slurm refused ({done.complaint}); run as root or SlurmUser")
         if done.code and len(names) == 1:
             raise ActionFailed(f"Slurm refused ({done.complaint})")
 

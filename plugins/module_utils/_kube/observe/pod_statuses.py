@@ -1,11 +1,11 @@
-"""The fates of the pods that work in another system names as its owners."""
+"""The statuses of the pods that work in another system names as its owners."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._owners.fate import ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE, Fate
 from ..._owners.reference import PodOwner
+from ..._owners.status import ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE, OwnerStatus
 from ..client.transport import Transport
 from ..model.kinds import POD
 from ..model.marks import RESTORED
@@ -17,7 +17,7 @@ from .protections import keep_mark
 from .reader import Reader
 
 
-class PodFates:
+class PodStatuses:
     def __init__(self, reader: Reader, transport: Transport, settings: Settings):
         self._reader = reader
         self._store = reader.store
@@ -26,7 +26,7 @@ class PodFates:
         self._places: dict[str, Key] = {}
         self._searched: dict[str, Unreadable | None] = {}
 
-    def of(self, owners: Sequence[PodOwner]) -> dict[PodOwner, Fate]:
+    def of(self, owners: Sequence[PodOwner]) -> dict[PodOwner, OwnerStatus]:
         self._reader.read(pod_key(owner.namespace, owner.name) for owner in owners)
         if missing := [owner for owner in owners if self._pod(owner) is Gap.ABSENT]:
             self._look_again_by_uid(missing)
@@ -37,7 +37,7 @@ class PodFates:
         while unread := [key for key in self._snapshot().lineage.ancestor_keys(finished) if not self._store.has(key)]:
             self._reader.read(unread)
         cluster = self._snapshot()
-        return {owner: self._fate(owner, cluster) for owner in owners}
+        return {owner: self._status(owner, cluster) for owner in owners}
 
     def _snapshot(self) -> Snapshot:
         return Snapshot(self._store, self._settings, self._settings.scope, self._transport.now() or 0.0)
@@ -48,24 +48,24 @@ class PodFates:
 
     def _look_again_by_uid(self, owners: Sequence[PodOwner]) -> None:
         """A reference built from $HOSTNAME can have the wrong name for a pod that is alive."""
-        census = self._reader.census([POD], [""])
-        everywhere = census[Search(*POD)]
+        lists = self._reader.list_metadata([POD], [""])
+        everywhere = lists[Search(*POD)]
         if isinstance(everywhere, Unreadable) and everywhere.forbidden:
-            census = self._reader.census([POD], {owner.namespace for owner in owners})
+            lists = self._reader.list_metadata([POD], {owner.namespace for owner in owners})
         uids = {owner.uid for owner in owners}
-        for search, found in census.items():
+        for search, found in lists.items():
             self._searched[search.namespace] = found if isinstance(found, Unreadable) else None
             self._places.update(
                 (pod.uid, pod.key) for pod in (found if isinstance(found, list) else ()) if pod.uid in uids
             )
         self._reader.read(self._places.values())
 
-    def _fate(self, owner: PodOwner, cluster: Snapshot) -> Fate:
+    def _status(self, owner: PodOwner, cluster: Snapshot) -> OwnerStatus:
         pod, name = self._pod(owner), f"pod {owner.cluster}/{owner.namespace}/{owner.name}"
         if isinstance(pod, Pod) and (
             not pod.ended_as or (pod.runs_containers and self._node_may_be_lost(pod, cluster))
         ):
-            return Fate(ALIVE)
+            return OwnerStatus(ALIVE)
         marked = [namespace_key(owner.namespace)]
         if isinstance(pod, Pod):
             marked += [pod.key, *cluster.lineage.ancestor_keys([pod])]
@@ -75,26 +75,26 @@ class PodFates:
                 # Anyone can name a namespace that this run may not read.
                 is_foreign = answer is pod and answer.forbidden and self._settings.scope.namespaces is not None
                 return (
-                    Fate(UNRESOLVABLE, f"names {name}, which this run may not read")
+                    OwnerStatus(UNRESOLVABLE, f"names {name}, which this run may not read")
                     if is_foreign
-                    else Fate(UNKNOWN, answer.error)
+                    else OwnerStatus(UNKNOWN, answer.error)
                 )
 
         if isinstance(pod, Pod):
             ending = cluster.lineage.ending(pod)
             if ending is None:
-                return Fate(ALIVE)
+                return OwnerStatus(ALIVE)
             age = None if ending.since is None else cluster.now - ending.since
-            fate = Fate(ENDED, f"{ending.evidence} in {owner.cluster}", False, ending.since, age)
+            status = OwnerStatus(ENDED, f"{ending.evidence} in {owner.cluster}", False, ending.since, age)
         elif "" not in self._searched and self._store.get(marked[0]) is Gap.ABSENT:
-            return Fate(UNRESOLVABLE, f"names {name}, whose namespace does not exist")
+            return OwnerStatus(UNRESOLVABLE, f"names {name}, whose namespace does not exist")
         else:
-            fate = Fate(ENDED, f"{name} does not exist", absent=True)
+            status = OwnerStatus(ENDED, f"{name} does not exist", absent=True)
             namesake = self._store.get(pod_key(owner.namespace, owner.name))
             if isinstance(namesake, Resource) and not namesake.ended_as and RESTORED in namesake.labels:
-                return Fate(UNRESOLVABLE, f"names {name}, which was restored from a backup under a new UID")
+                return OwnerStatus(UNRESOLVABLE, f"names {name}, which was restored from a backup under a new UID")
         kept = keep_mark(cluster, marked)
-        return fate._replace(state=KEPT, evidence=f"{fate.evidence}; {kept.reason}") if kept else fate
+        return status._replace(state=KEPT, evidence=f"{status.evidence}; {kept.reason}") if kept else status
 
     def _node_may_be_lost(self, pod: Pod, cluster: Snapshot) -> bool:
         """Kubernetes marks the pods of a lost node Failed without having stopped them."""

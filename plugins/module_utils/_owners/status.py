@@ -17,7 +17,7 @@ STATES = (ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE)
 _CLOCK_SKEW = 60
 
 
-class Fate(NamedTuple):
+class OwnerStatus(NamedTuple):
     state: str
     evidence: str = ""
     # It ended by ceasing to exist, which leaves no time.

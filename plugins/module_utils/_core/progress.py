@@ -1,0 +1,56 @@
+"""What became of a finding."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from .finding import AnyFinding, Subject
+
+
+class Outcome(str, Enum):
+    PLANNED = "planned"
+    DONE = "done"
+    REPORTED = "reported"
+    KEPT = "kept"
+    TOO_YOUNG = "too_young"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass(eq=False)
+class Progress:
+    """One row of a result. The guards set its first outcome, and the executor the later ones."""
+
+    finding: AnyFinding
+    rule: str
+    outcome: Outcome
+    detail: str = ""
+    changed: bool = False
+    # The name of the action that the present one only completes.
+    begun_as: str = ""
+
+    @property
+    def subject(self) -> Subject:
+        return self.finding.subject
+
+    @property
+    def action_name(self) -> str:
+        return self.begun_as or (self.finding.action.name if self.finding.action else "none")
+
+    def settle(self, outcome: Outcome, detail: str = "") -> None:
+        self.outcome, self.detail = outcome, detail
+
+    def take_action_of(self, newer: AnyFinding) -> None:
+        """An action is tied to the version of the object that was read, so each look brings a new one."""
+        self.begun_as = self.action_name if newer.action and newer.action.is_sequel else ""
+        self.finding = replace(self.finding, target=replace(self.finding.target, action=newer.action))
+
+    def take_holdings_of(self, newer: AnyFinding) -> None:
+        self.finding = replace(self.finding, target=replace(self.finding.target, holdings=newer.target.holdings))
+
+    def become(self, newer: Progress) -> None:
+        """Take the place of a newer finding about the same subject, and remember whether it was changed."""
+        self.finding, self.rule, self.begun_as = newer.finding, newer.rule, ""
+        self.settle(newer.outcome, newer.detail)

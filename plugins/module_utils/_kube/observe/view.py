@@ -1,0 +1,36 @@
+"""A snapshot, with the answers that the guards and the executor need from it."""
+
+from __future__ import annotations
+
+from ..._core.system import Fleet, Protection
+from ..model.resources import Resource
+from ..model.snapshot import Snapshot
+from ..model.store import Gap
+from ..rule import Finding
+from . import protections
+
+
+class ClusterView(Snapshot):
+    def fleet(self) -> Fleet:
+        running = [pod for pod in self.pods if not pod.ended_as]
+        devices = sum(sum(held.values()) for held in self.holdings(running).values())
+        return Fleet("unfinished pods", len(running), devices)
+
+    def in_scope(self, finding: Finding) -> bool:
+        """What belongs to no namespace is never in scope, because it can have dependents in any."""
+        return bool(finding.subject.namespace) and self.includes(finding.subject.namespace)
+
+    def protection(self, finding: Finding) -> Protection | None:
+        return protections.protection(self, finding)
+
+    def failed_read(self, finding: Finding) -> str | None:
+        return protections.failed_read(self, finding)
+
+    def is_under_way(self, finding: Finding) -> bool:
+        change = finding.action
+        if change is None:
+            return False
+        current = self.store.get(change.target.key)
+        if isinstance(current, Resource):
+            return current.uid != change.target.uid or change.is_requested(current)
+        return current is Gap.ABSENT
