@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup test lint demo lab chaos healthy bench generated
+.PHONY: setup check test test-kind sanity lint demo lab chaos healthy bench generated
 
 setup: .venv/ready
 
@@ -14,6 +14,12 @@ setup: .venv/ready
 	.venv/bin/python -m pip install --quiet $$(grep '^uv==' requirements-dev.txt)
 	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python -r requirements-dev.txt
 	touch $@
+
+check: setup
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/python -m pytest --quiet tests/unit $(ARGS)
 
 test: setup
 	.venv/bin/python -m lab --fetch

@@ -65,15 +65,18 @@ def test_what_cannot_finish_in_time_or_for_lack_of_a_right_is_refused(scene, old
     own, away = scene.pod("validator-0", owners=[old]), Scene(scene.lab)
     slow, helper = scene.pod("slow-helper", grace=90), away.pod("helper")
 
-    assert "validator-0 is 2m, which outlasts the timeout" in refusal(scene, grace_period="2m")
-    assert "slow-helper is " in refusal(scene, auxiliary_pods=[{"name_pattern": "slow-*"}])
+    for pod, options in (
+        ("validator-0", {"grace_period": "2m"}),
+        ("slow-helper", {"auxiliary_pods": [{"name_pattern": "slow-*"}]}),
+    ):
+        warned = deploy(scene, daemonset(scene.namespace), check=True, **{**AGAIN, **options})
+        assert not warned.failed and f"grace period of Pod {scene.namespace}/{pod} is " in str(warned["warnings"])
     proxy.inject(method="DELETE", path="/pods/helper", status=403)
     elsewhere = [{"namespace": away.namespace, "name_pattern": "helper"}]
     assert "The server refuses to delete Pod" in refusal(scene, via=proxy, auxiliary_pods=elsewhere)
     patient = daemonset(scene.namespace, "patient", grace=90)
     patient["spec"]["minReadySeconds"] = 90
     assert "minReadySeconds" in deploy(scene, patient)["msg"]
-    assert "final removal" in deploy(scene, patient, state="validated", node_conditions=["Gpu"])["msg"]
     assert deploy(scene, daemonset(scene.namespace), check=True, auxiliary_pods=elsewhere, **AGAIN)["changed"]
 
     assert scene.untouched(old, own, slow, helper)

@@ -402,6 +402,7 @@ def test_the_wrapper_submits_what_sbatch_would_with_every_comment_under_any_opti
             f"{options} kept"
             for options in ("--container-image decoy", "-HJ decoy", "-J --odd", "--trace --", "--typo")
         ),
+        *(f"{options} kept" for options in ("-t 5", "--mem 1M -N 1", "--signal USR1", "-t soon")),
         "--container-writable kept --comment=argument --help",
         "--container-writable --comment mine kept",
         "--container-writable --wrap true",

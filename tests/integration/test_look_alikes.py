@@ -309,3 +309,58 @@ def test_reaping_stops_a_job_by_the_switch_that_frees_its_devices(scene, proxy):
     assert [bool(scene.api.get(job)["spec"].get("suspend")) for job in jobs.values()] == [False, False, True, False]
     (event,) = (e for e in scene.api.list("v1", "Event", scene.namespace) if e["action"] == "deactivate")
     assert (event["involvedObject"]["apiVersion"], event["involvedObject"]["name"]) == ("batch/v1", "admitted")
+
+
+def test_a_parent_that_also_matches_the_children_survives_a_slip_in_its_selector(scene):
+    parents = {
+        "a": {"label_selector": "role=drvier"},
+        "b": {"name_pattern": "*-drvier"},
+        "c": {"label_selector": "role=driver"},
+    }
+    for run in parents:
+        scene.pod(f"{run}-worker", labels={"app": run, "run": run, "role": "worker"})
+        if run != "c":
+            scene.pod(f"{run}-driver", labels={"app": run, "run": run, "role": "driver"})
+    links = [
+        {"children": {"label_selector": f"app={run}"}, "parent": {"shared_label": "run", **parent}}
+        for run, parent in parents.items()
+    ]
+
+    spared = ["a-worker", "a-driver", "b-worker", "b-driver"]
+    assert outcomes(scene.sweep(links=links)) == {"c-worker": "done", **dict.fromkeys(spared, "reported")}
+
+
+def test_a_gang_is_only_reported_while_something_alive_may_lead_it(scene):
+    def member(gang, name, **options):
+        return scene.pod(f"{gang}-{name}", labels={GANG: gang}, **options)
+
+    for gang in ("over", "renamed", "by-pod", "launched"):
+        member(gang, "worker")
+    member("renamed", "retry-orch")
+    first, _ = (scene.job(f"by-pod-try-{number}", labels={GANG: "by-pod"}) for number in (1, 2))
+    cron = {"schedule": "@daily", "jobTemplate": {"spec": objects.job(scene.namespace, "x")["spec"]}}
+    launcher = create(scene, ("batch/v1", "CronJob", "", {}), "nightly", cron, labels={GANG: "launched", **LEADER})
+    ended = [
+        scene.pod("over-first", labels={GANG: "over", **LEADER}),
+        scene.pod("renamed-first", labels={GANG: "renamed", **LEADER}),
+        member("by-pod", "orch", owners=[first]),
+        first,
+        scene.job("launched-first", labels={GANG: "launched", **LEADER}, owners=[launcher]),
+    ]
+    for each in ended:
+        scene.finish(each)
+
+    spared = ["renamed-worker", "renamed-retry-orch", "by-pod-worker", "by-pod-try-2", "launched-worker"]
+    assert outcomes(scene.sweep(gangs=True)) == {"over-worker": "done", **dict.fromkeys(spared, "reported")}
+
+
+def test_an_owner_that_a_restored_workload_made_again_may_be_the_same(scene):
+    earlier = scene.workload("StatefulSet", "earlier", labels=RESTORED)
+    next_second()
+    for name in ("earlier", "later"):
+        scene.pod(f"of-{name}", annotations=scene.gone_owner(f"{name}-0"))
+    next_second()
+    scene.pod("earlier-0", owners=[earlier])
+    scene.pod("later-0", owners=[scene.workload("StatefulSet", "later", labels=RESTORED)])
+
+    assert outcomes(scene.sweep()) == {"of-earlier": "done", "of-later": "reported"}

@@ -14,7 +14,7 @@ def test_only_a_deletion_that_is_long_overdue_and_not_forced_is_an_obstacle(over
     metadata["deletionTimestamp"] = format_time(NOW - overdue)
     pod = Pod({"metadata": metadata, "spec": {"nodeName": "gpu-1", "containers": []}}, Accelerators())
 
-    assert len(list(obstacles.to_removal([(pod, action(pod))], NOW, 10))) == refused
+    assert len(list(obstacles.to_removal([(pod, action(pod))], NOW))) == refused
 
 
 @pytest.mark.parametrize(("overdue", "grace", "lost"), [(31, 30, True), (5, 30, False), (31, 0, False)])

@@ -48,7 +48,7 @@ def test_bad_options_are_refused(options, complaint):
 
     def parse():
         Settings.parse(given)
-        parse_policy(given).check_rule_names(SWEEP_RULES)
+        parse_policy(given, SWEEP_RULES)
 
     with pytest.raises(InputError, match=complaint):
         parse()

@@ -82,7 +82,8 @@ class Removal:
         self._lost.note_old(self._daemonset, [_pod(row.finding) for row in self._old])
         # A removal that has begun is better finished than refused.
         if not (self._daemonset and is_terminating(self._daemonset)):
-            yield from obstacles.to_removal(awaited, trial.now or 0.0, self._server.deadline.remaining)
+            yield from obstacles.to_removal(awaited, trial.now or 0.0)
+        self._record.plan.warnings += obstacles.long_grace_period(awaited, self._server.deadline.remaining)
         # They go last, so a missing right there would show only when the DaemonSet is gone.
         elsewhere = {pod.key.namespace: pod for pod, _ in awaited if pod.key.namespace != self._order.key.namespace}
         yield from filter(None, map(self._server.refusal_to_delete, elsewhere.values()))

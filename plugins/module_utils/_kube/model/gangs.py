@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ..._core.times import latest
-from .kinds import POD
+from .kinds import POD, is_revision
 from .lineage import Ending
 from .marks import MIRROR_POD, OWNER, ROLE
 from .resources import Pod, Resource
@@ -37,9 +37,10 @@ class Gang:
         self.name = f"gang {namespace}/{gang_id}"
         self.namespace = namespace
         self.members = members
-        self.leaders = [m for m in members if any(map(_has_leader_label, (m.top, *m.labelled)))] or [
-            m for m in members if any(self._is_named_as_leader(r) for r in (m.top, *m.labelled))
-        ]
+        by_label = [m for m in members if any(map(_has_leader_label, (m.top, *m.labelled)))]
+        by_name = (m for m in members if any(map(self._is_named_as_leader, (m.top, *m.labelled))))
+        self._led_by_name = [] if by_label else list(by_name)
+        self.leaders = by_label or self._led_by_name
         self._leader_uids = {leader.top.uid for leader in self.leaders}
         self.workers = [member for member in members if member.top.uid not in self._leader_uids]
 
@@ -54,7 +55,24 @@ class Gang:
         """A new leader of any kind would change the verdict."""
         workloads = (Search(*kind, self.namespace) for kind in self._cluster.settings.kinds.of_runs)
         pods = Search(*POD, self.namespace, self._cluster.settings.gang.selector)
-        return (*(leader.top.key for leader in self.leaders), pods, *workloads)
+        return (*(each.key for leader in self.leaders for each in (leader.top, *leader.labelled)), pods, *workloads)
+
+    @cached_property
+    def sign_of_another_leader(self) -> str | None:
+        """Something alive that may lead the gang, although it is not among its leaders."""
+        cluster, label = self._cluster, self._cluster.settings.gang.label
+        unfinished = [member for member in self.workers if not member.top.ended_as]
+        for member in unfinished:
+            if any(self._is_named_as_leader(each) for each in (member.top, *member.labelled) if not each.ended_as):
+                return f"{member.top} is alive and has a leader's name; if it leads, give it the label {ROLE}=leader"
+        if any(not self._is_named_as_leader(leader.top) for leader in self._led_by_name):
+            for member in (member for member in unfinished if not cluster.pods_going_with(member.top)):
+                return f"leaders are known by their pods' names, and {member.top} has no pod yet"
+        for owner in map(cluster.store.get, cluster.lineage.ancestor_keys(leader.top for leader in self.leaders)):
+            if isinstance(owner, Resource) and not owner.ended_as:
+                if (owner.labels.get(label), owner.labels.get(ROLE)) == (self.id, "leader"):
+                    return f"{owner} is alive and has the leader's label"
+        return None
 
     def pods(self, member: Member) -> list[Pod]:
         return [pod for pod in self._cluster.pods_going_with(member.top) if self._cluster.is_active(pod)]
@@ -94,16 +112,13 @@ class Gang:
             return "it owns the leader"
         # A workload without the label is a member only through its pods, so all of them must be.
         is_labelled = self.id in member.top.named_in(label)
-        if label not in member.top.labels and len(set(member.top.named_in(label))) > 1:
-            return "its templates name other gangs too"
+        if set(member.top.named_in(label)) - {self.id}:
+            return "its labels or templates name another gang"
         for resource in below:
             gangs = resource.named_in(label)
             is_outside = self.id not in gangs if gangs else isinstance(resource, Pod) and not is_labelled
-            if (
-                is_outside
-                and not resource.ended_as
-                and (isinstance(resource, Pod) or self._cluster.pods_going_with(resource))
-            ):
+            is_unused = is_revision(resource) and not self._cluster.pods_going_with(resource)
+            if is_outside and not resource.ended_as and not is_unused:
                 return "it also runs pods that are not of this gang"
         return None
 

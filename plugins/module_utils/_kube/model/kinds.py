@@ -16,6 +16,14 @@ POD = ("", "Pod")
 NODE = ("", "Node")
 
 
+def is_revision(resource: Resource) -> bool:
+    """A Deployment's ReplicaSet. An old one keeps the labels and marks that the Deployment once had."""
+    is_controlled = any(
+        reference.controller and reference.key.kind == "Deployment" for reference in resource.references
+    )
+    return resource.key[:2] == ("apps", "ReplicaSet") and is_controlled
+
+
 class Kinds:
     def __init__(
         self,

@@ -123,9 +123,9 @@ class Lineage:
             return f"its chain of owners is longer than {_DEEPEST}, which is as far as a sweep follows one"
         return None
 
-    def may_have_live_marked_owner(self, resource: Resource, going: Collection[str]) -> bool:
-        """Whether its owner mark names something that may be alive, and whose UID is not among `going`."""
-        mark = self._mark(resource)
+    def may_have_live_marked_owner(self, resource: Resource, going: Collection[str], text: str | None = None) -> bool:
+        """Whether its owner mark, or the mark `text`, names an owner that may be alive and is not `going`."""
+        mark = self._mark(resource) if text is None else self._parse_mark(text, resource)
         if mark is None or mark.reference is None:
             return mark is not None and mark.ending is None
         marked = mark.reference
@@ -172,19 +172,25 @@ class Lineage:
         if isinstance(namesake, Resource):
             since = latest(dependent.created, namesake.created)
             ending = ending._replace(evidence=f"{key} has been replaced by another with its name", since=since)
-        return ending._replace(doubt=self._sign_of_restore(dependent, namesake))
+        return ending._replace(doubt=self.sign_of_restore(dependent, namesake))
 
-    def _sign_of_restore(self, dependent: Resource, namesake: object) -> str:
+    def sign_of_restore(self, dependent: Resource, namesake: object = None) -> str:
         """A restore from backup gives an owner a new UID, and its dependents still name the old one."""
         if RESTORED in dependent.labels:
             return "it was restored from a backup, so its owner may be alive under a new UID"
         if not isinstance(namesake, Resource) or self.ending(namesake):
             return ""
-        if RESTORED in namesake.labels:
+        if self.was_restored(namesake, after=dependent.created):
             return f"{namesake} was restored from a backup, so it may be the same owner"
         if dependent.created is None or namesake.created is None or dependent.created >= namesake.created:
             return f"it is not older than the new {namesake}, so both may have been restored from a backup"
         return ""
+
+    def was_restored(self, resource: Resource, after: float | None) -> bool:
+        """Whether a restore made it, or made a workload above it, no earlier than `after`."""
+        family = (resource, *map(self._store.get, self.ancestor_keys([resource])))
+        restored = (each for each in family if isinstance(each, Resource) and RESTORED in each.labels)
+        return any((each.created or math.inf) >= (after or 0) for each in restored)
 
     def has_owners(self, resource: Resource) -> bool:
         return bool(resource.references) or OWNER in resource.annotations
@@ -274,16 +280,20 @@ class Lineage:
     def foreign_owner(self, resource: Resource) -> Owner | None:
         """The owner in another system that the resource's mark names."""
         owner = parse_owner(resource.annotations[OWNER]) if OWNER in resource.annotations else None
-        is_local = isinstance(owner, PodOwner) and owner.cluster in (".", self._settings.cluster_name)
+        is_local = isinstance(owner, PodOwner) and self._is_local(owner)
         return None if is_local or isinstance(owner, Unresolvable) else owner
 
+    def _is_local(self, owner: PodOwner) -> bool:
+        return owner.cluster in (".", self._settings.cluster_name)
+
     def _mark(self, resource: Resource) -> _Mark | None:
-        if OWNER not in resource.annotations:
-            return None
-        owner = parse_owner(resource.annotations[OWNER])
+        return self._parse_mark(resource.annotations[OWNER], resource) if OWNER in resource.annotations else None
+
+    def _parse_mark(self, text: str, resource: Resource) -> _Mark:
+        owner = parse_owner(text)
         if isinstance(owner, Unresolvable):
             return _Mark(fault=owner.reason)
-        if self.foreign_owner(resource) or not isinstance(owner, PodOwner):
+        if not isinstance(owner, PodOwner) or not self._is_local(owner):
             return self._foreign_mark(owner, resource)
         # The UID decides: a mark built from $HOSTNAME can have the wrong name for a pod that is alive.
         key = self._pod_keys.get(owner.uid) or pod_key(owner.namespace, owner.name)

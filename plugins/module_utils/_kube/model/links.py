@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +13,8 @@ from .kinds import POD
 from .resources import Key, Resource
 from .selectors import LabelSelector, Selection, checked, parse_kind
 from .store import Read, Search
+
+_WORD = re.compile("[a-z]{3,}")
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,17 @@ class Link:
     def is_child(self, resource: Resource) -> bool:
         return resource.key[:2] == POD and self.children.matches(*resource.key[2:], resource.labels)
 
+    def is_nearly_a_parent(self, resource: Resource) -> bool:
+        """Whether the parent's selector would match it but for a slip in spelling."""
+        labels, name = resource.labels, _WORD.findall(resource.key.name)
+        for key, values, wanted in self.parents.labels.terms:
+            found = [labels[each] for each in labels if _is_close(key, [each])]
+            if wanted and not (found and (values is None or any(_is_close(value, found) for value in values))):
+                return False
+        words = _WORD.findall(self.parents.name_pattern or "")
+        selects_by_presence = words or any(term.wanted for term in self.parents.labels.terms)
+        return bool(selects_by_presence) and all(_is_close(word, name) for word in words)
+
     @property
     def could_take_parents_for_children(self) -> bool:
         """Only the parent's selector tells the two apart, so a slip in it makes every parent a child."""
@@ -73,3 +88,7 @@ class Link:
         if is_a_parent or not child.labels.get(self.shared_label.text):
             return None
         return Search(*self.parent_kind, home, self.shared_label)
+
+
+def _is_close(word: str, others: list[str]) -> bool:
+    return bool(difflib.get_close_matches(word.lower(), [other.lower() for other in others], n=1, cutoff=0.8))

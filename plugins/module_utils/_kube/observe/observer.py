@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from ..._core.activity import announce
 from ..._core.errors import InputError
 from ..._core.finding import Unknown
-from ..._core.marks import KEEP
 from ..._core.text import counted, quoted, some
 from ..._owners.judge import Judge, unknowns
 from ..client.transport import Transport
 from ..model.holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
-from ..model.kinds import POD
+from ..model.kinds import NODE, POD
 from ..model.lineage import Lineage, children_by_owner, descendants
 from ..model.marks import OWNER
 from ..model.resources import Key, Resource, namespace_key
@@ -140,14 +139,16 @@ class Observer:
                 self._store.put_search(search, found)
         namespaces = {target.key.namespace for target in targets}
         known = {each.uid: each for each in (*self._store.all(), *listed) if each.key.namespace in namespaces}
-        # An object with a keep mark can hang under a target through owners of any kind, so its owners are followed.
-        level, seen = [each for each in known.values() if KEEP in each.annotations or KEEP in each.labels], set[str]()
-        while references := {r for each in level for r in each.references if r.uid not in seen}:
-            seen.update(reference.uid for reference in references)
-            unread = [reference.key for reference in references if reference.uid not in known]
-            self._read_unless_forbidden(unread)
-            known.update((owner.uid, owner) for owner in self._present(unread))
-            level = [known[reference.uid] for reference in references if reference.uid in known]
+        # Work can hang under a target through objects of kinds that are not listed, so those owners are read.
+        not_between = {*self._dependent_kinds, NODE, ("", "Namespace")}
+        level, seen = list(known.values()), set(known)
+        while between := {
+            r for each in level for r in each.references if r.uid not in seen and r.key[:2] not in not_between
+        }:
+            seen.update(reference.uid for reference in between)
+            self._read_unless_forbidden(reference.key for reference in between)
+            level = self._present(reference.key for reference in between)
+            known.update((owner.uid, owner) for owner in level)
         children = children_by_owner(known.values())
         return [child.key for target in targets for child in descendants(target, children)]
 

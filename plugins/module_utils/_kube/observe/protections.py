@@ -8,13 +8,12 @@ from ..._core.marks import KEEP, keep_protection
 from ..._core.progress import Outcome
 from ..._core.system import Protection
 from ..actions import Delete
+from ..model.kinds import is_revision
 from ..model.marks import OWNER
-from ..model.resources import Key, Resource, namespace_key
+from ..model.resources import Key, Pod, Resource, namespace_key
 from ..model.snapshot import Snapshot
 from ..model.store import Gap, Read, Search, Unreadable
 from ..rule import Finding
-
-_REPLICA_SET = ("apps", "ReplicaSet")
 
 
 def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
@@ -61,14 +60,19 @@ def _keep_mark_on_a_template(cluster: Snapshot, finding: Finding) -> Protection 
     if finding.action is None:
         return None
     top = finding.action.affected
-    for workload in (top, *cluster.lineage.descendants(top)):
-        # An old ReplicaSet still has a mark that was taken off its Deployment.
-        if workload.ended_as or (workload is not top and workload.key[:2] == _REPLICA_SET):
-            continue
+    named = (cluster.store.get(read) for read in finding.depends_on if isinstance(read, Key))
+    # Leaders and parents count although they have finished, as a mark on their pods would.
+    for workload in (*_with_workloads_below(cluster, top), *(each for each in named if isinstance(each, Resource))):
         for value in workload.named_in(KEEP):
             if kept := keep_protection(value, f"{KEEP} on a template of {workload}", cluster.now):
                 return kept
     return None
+
+
+def _with_workloads_below(cluster: Snapshot, top: Resource) -> list[Resource]:
+    """Those that may still make pods."""
+    below = (each for each in cluster.lineage.descendants(top) if not is_revision(each))
+    return [each for each in (top, *below) if not each.ended_as and not isinstance(each, Pod)]
 
 
 def failed_read(cluster: Snapshot, finding: Finding) -> str | None:
@@ -91,7 +95,16 @@ def _claimed_by_another(cluster: Snapshot, finding: Finding) -> Resource | None:
     family = {target.uid, *(resource.uid for resource in below)}
     # A workload hands its own mark down to pods that are younger than it, and has been judged by it already.
     family.update(r.uid for r in cluster.lineage.owners(target) if cluster.lineage.resolve(r) is Gap.ABSENT)
-    return next((r for r in below if not r.ended_as and cluster.lineage.may_have_live_marked_owner(r, family)), None)
+    for dependent in below:
+        if not dependent.ended_as and cluster.lineage.may_have_live_marked_owner(dependent, family):
+            return dependent
+    # A mark on a template counts while there is no pod to carry it.
+    for workload in _with_workloads_below(cluster, target):
+        marks = set(workload.named_in(OWNER)) - {target.annotations.get(OWNER)}
+        if any(cluster.lineage.may_have_live_marked_owner(workload, family, mark) for mark in marks):
+            if not cluster.pods_going_with(workload):
+                return workload
+    return None
 
 
 def _borrower(cluster: Snapshot, finding: Finding) -> Resource | None:

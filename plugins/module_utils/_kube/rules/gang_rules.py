@@ -33,7 +33,7 @@ def leader_ended(cluster: Snapshot) -> Iterator[Finding]:
             if gang.also_serves_another(member):
                 obstacle: str | None = "it also has an owner outside the gang that may be alive"
             else:
-                obstacle = gang.obstacle(member)
+                obstacle = gang.sign_of_another_leader or gang.obstacle(member)
             if obstacle:
                 yield Suspect(reporting(cluster, member.top), evidence, _reads(gang, member), advice=obstacle)
             else:
