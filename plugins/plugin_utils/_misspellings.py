@@ -52,7 +52,7 @@ def _split(name: str, known: Collection[str], roles: Collection[str]) -> tuple[s
     for role in roles:
         if f"{plain}_".startswith(f"{role}_"):
             return role, plain[len(role) + 1 :]
-    first, _, rest = plain.partition("_")
+    first, _separator, rest = plain.partition("_")
     if f"{_PREFIX}_{rest}" in known and difflib.get_close_matches(first, [_PREFIX], cutoff=0.8):
         return _PREFIX, rest
     if f"{_PREFIX}_{plain.removeprefix(_PREFIX)}" in known and plain.startswith(_PREFIX):

@@ -59,7 +59,7 @@ def _ancestors() -> list[int]:
 def _output_is_closed() -> bool:
     poller = select.poll()
     poller.register(1, 0)
-    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poller.poll(0))
+    return any(events & (select.POLLERR | select.POLLHUP) for _unused, events in poller.poll(0))
 
 
 def watch_playbook(controller: str | None) -> Callable[[], bool]:

@@ -25,7 +25,7 @@ def parse_duration(value: object, option: str) -> int:
         raise InputError(
             f"{option} is {quoted(value)}, which is not a duration; write it like 90, 90s, 5m, 1h30m or 2d."
         )
-    return sum(int(amount) * seconds for amount, (_, seconds) in zip(match.groups(), _UNITS) if amount)
+    return sum(int(amount) * seconds for amount, (_unused, seconds) in zip(match.groups(), _UNITS) if amount)
 
 
 def format_duration(seconds: float) -> str:

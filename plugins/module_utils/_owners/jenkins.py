@@ -38,7 +38,7 @@ class _Reply(NamedTuple):
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
     """A redirect would take the token elsewhere."""
 
-    def redirect_request(self, *_: Any) -> None:
+    def redirect_request(self, *_unused: Any) -> None:
         return None
 
 
@@ -130,7 +130,7 @@ class Jenkins:
         return None
 
     def _insist_on_access(self, path: str, fields: str = "_class") -> dict[str, Any]:
-        status, body, _ = self._get(path, fields)
+        status, body, _unused = self._get(path, fields)
         if status != 200:
             raise ActionFailed(f"Jenkins at {self._url} answered {status}; check jenkins.url, username and api_token")
         return body

@@ -65,7 +65,7 @@ class Slurm:
     def config(self) -> dict[str, str]:
         """The controller's settings. They have no JSON form on 22.05, and only administrators write them."""
         settings = (line.partition("=") for line in self.text("scontrol", "show", "config").splitlines())
-        config = {name.strip(): value.strip() for name, _, value in reversed(list(settings))}
+        config = {name.strip(): value.strip() for name, _separator, value in reversed(list(settings))}
         if "SLURM_VERSION" not in config:
             raise SlurmError(f"scontrol show config did not name the controller's version; {_CONTROLLER_REMEDY}")
         return config

@@ -28,7 +28,8 @@ def expand(text: str, option: str) -> list[str]:
     names: list[str] = []
     for pieces in _entries(text, option):
         if (
-            len(names) + math.prod(sum(len(numbers) for numbers, _ in p) if isinstance(p, list) else 1 for p in pieces)
+            len(names)
+            + math.prod(sum(len(numbers) for numbers, _unused in p) if isinstance(p, list) else 1 for p in pieces)
             > MOST_NAMES
         ):
             raise InputError(f"{option} stands for more than {MOST_NAMES} names; check its ranges.")
@@ -64,7 +65,7 @@ def _entries(text: str, option: str) -> Iterator[list[str | list[tuple[range, in
         else:
             bounds = [_RANGE.fullmatch(part) for part in match[2].split(",")]
             ranges = [(range(int(b[1]), int(b[2] or b[1]) + 1), len(b[1])) for b in bounds if b]
-            if len(ranges) < len(bounds) or not all(numbers for numbers, _ in ranges):
+            if len(ranges) < len(bounds) or not all(numbers for numbers, _unused in ranges):
                 raise malformed
             pieces.append(ranges)
     yield from [pieces] if pieces else []
@@ -95,7 +96,7 @@ def _runs(names: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         prefix, width, number = natural_order(name)
         return (prefix, width, number - position, position // _LONGEST_RUN) if width and prefix else (position,)
 
-    for _, group in itertools.groupby(enumerate(names), run_of):
-        run = [name for _, name in group]
+    for _unused, group in itertools.groupby(enumerate(names), run_of):
+        run = [name for _unused, name in group]
         prefix = natural_order(run[0])[0]
         yield run[0] if len(run) == 1 else f"{prefix}[{run[0][len(prefix) :]}-{run[-1][len(prefix) :]}]", run

@@ -93,6 +93,6 @@ def _bound(pool: Sequence[Share]) -> None:
     for share in pool:
         proven[share.finding["namespace"]][share.finding["kind"]] += round(share.devices * share.shortest * 3600)
     for share in pool:
-        ((largest, _),) = proven[share.finding["namespace"]].most_common(1)
+        ((largest, _unused),) = proven[share.finding["namespace"]].most_common(1)
         share.at_least = share.devices * share.shortest if share.finding["kind"] == largest else 0
         share.at_most = share.devices * share.longest

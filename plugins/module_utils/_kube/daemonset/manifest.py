@@ -33,7 +33,7 @@ def parse_documents(content: bytes, source: str) -> list[Any]:
         raise InputError(f"{source} is larger than 3 MiB; put the DaemonSet in a file of its own.")
 
     def without_duplicates(pairs: list[tuple[Any, Any]]) -> Json:
-        keys = [key for key, _ in pairs]
+        keys = [key for key, _unused in pairs]
         if len(set(keys)) < len(keys):
             twice = next(key for key in keys if keys.count(key) > 1)
             raise InputError(f"{source} has the key {quoted(twice)} twice in one place; remove one, or add a --- line.")
@@ -58,7 +58,7 @@ def parse_documents(content: bytes, source: str) -> list[Any]:
 
 def _loader(yaml: Any, check_keys: Callable[[list[tuple[Any, Any]]], Json]) -> Any:
     def mapping(loader: Any, node: Any) -> Any:
-        check_keys([(key.value, None) for key, _ in node.value if key.id == "scalar" and key.value != "<<"])
+        check_keys([(key.value, None) for key, _unused in node.value if key.id == "scalar" and key.value != "<<"])
         return loader.construct_mapping(node, deep=True)
 
     loader = type("Loader", (yaml.SafeLoader,), {})
@@ -125,7 +125,7 @@ def _objects(documents: list[Any]) -> Iterator[Mapping[str, Any]]:
 def _refuse_oversized(documents: list[Any], source: str) -> None:
     """A few YAML aliases can stand for billions of values."""
     unvisited = [(document, 0) for document in documents]
-    for _ in range(_MOST_VALUES):
+    for _unused in range(_MOST_VALUES):
         if not unvisited:
             return
         value, depth = unvisited.pop()

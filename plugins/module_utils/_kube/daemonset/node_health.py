@@ -93,8 +93,8 @@ class NodeHealth:
             pods = [pod for name in self._namespaces for pod in self._transport.list(PODS.path(name), reduce, {})]
         except ApiError as error:
             raise _Unreadable(f"Could not read the pods, which show whether a node is lost: {error}.") from None
-        alive = {node for node, is_ready, _ in pods if is_ready}
-        self._lost = {node for node, _, shows_loss in pods if node and shows_loss} - alive
+        alive = {node for node, is_ready, _unused in pods if is_ready}
+        self._lost = {node for node, _unused, shows_loss in pods if node and shows_loss} - alive
 
 
 class _Unreadable(NoleakError):

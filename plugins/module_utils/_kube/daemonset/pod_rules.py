@@ -71,7 +71,7 @@ class PodRules:
 
     def _was_orphaned(self, pod: Pod) -> bool:
         """Left by `kubectl delete --cascade=orphan`. A new DaemonSet would adopt it, or run beside it."""
-        _, _, namespace, name = self._order.key
+        namespace, name = self._order.key[2:]
         is_named_after_it = (pod.key.namespace, pod.key.name[:-5]) == (namespace, f"{name}-"[:58])
         return is_named_after_it and not pod.references and "pod-template-generation" in pod.labels
 

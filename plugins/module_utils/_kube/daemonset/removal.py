@@ -85,7 +85,9 @@ class Removal:
             yield from obstacles.to_removal(awaited, trial.now or 0.0)
         self._record.plan.warnings += obstacles.long_grace_period(awaited, self._server.deadline.remaining)
         # They go last, so a missing right there would show only when the DaemonSet is gone.
-        elsewhere = {pod.key.namespace: pod for pod, _ in awaited if pod.key.namespace != self._order.key.namespace}
+        elsewhere = {
+            pod.key.namespace: pod for pod, _unused in awaited if pod.key.namespace != self._order.key.namespace
+        }
         yield from filter(None, map(self._server.refusal_to_delete, elsewhere.values()))
 
     def about_missing_daemonset(self, *, check_mode: bool) -> list[str]:

@@ -104,5 +104,5 @@ class Validation:
             nodes = self._server.transport.list(NODES.path(), reduce, {})
         except ApiError as error:
             raise NoleakError(f"Could not read the nodes: {error}.") from None
-        self._not_ready = {name for name, _, ready in nodes if not ready}
-        return {name: reports for name, reports, _ in nodes}
+        self._not_ready = {name for name, _unused, ready in nodes if not ready}
+        return {name: reports for name, reports, _unused in nodes}

@@ -130,7 +130,7 @@ def gang_searches(cluster: Snapshot) -> list[Search]:
     """The labelled objects, and then, where there are any, the workloads that may have the label on a template."""
     kinds, wanted = cluster.settings.kinds, cluster.settings.gang.selector
     labelled = (search._replace(labels=wanted) for search in cluster.searches(POD, *kinds.of_runs))
-    namespaces = sorted({resource.key.namespace for resource, _ in _labelled(cluster)} - {""})
+    namespaces = sorted({resource.key.namespace for resource, _unused in _labelled(cluster)} - {""})
     return [*labelled, *cluster.searches(*kinds.of_runs, within=namespaces)]
 
 

@@ -45,7 +45,7 @@ def _claim(_spec: Json, status: Json, accelerators: Accelerators) -> Mapping[str
     devices = {(r["driver"], r["pool"], r["device"]) for r in results if not r.get("adminAccess")}
     return {
         "allocated": "allocation" in status,
-        "devices": total(accelerators.among({driver: 1}) for driver, _, _ in devices),
+        "devices": total(accelerators.among({driver: 1}) for driver, _pool, _device in devices),
         "consumers": status.get("reservedFor") or (),
     }
 

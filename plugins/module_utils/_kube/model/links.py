@@ -77,7 +77,7 @@ class Link:
 
     def parents_of(self, child: Resource) -> Read | None:
         """Where the child's parents are to be found, or None if this link is not about it."""
-        _, _, namespace, name = child.key
+        namespace, name = child.key[2:]
         if not self.children.matches(namespace, name, child.labels):
             return None
         home = self.parents.namespace or namespace

@@ -47,7 +47,7 @@ def checked(value: object, form: str, option: str) -> str:
 
 def parse_kind(text: object, option: str) -> tuple[str, str]:
     """The API group and the kind in Kind.group. Kubernetes' own workloads need no group."""
-    kind, _, group = checked(text, _KIND, option).partition(".")
+    kind, _separator, group = checked(text, _KIND, option).partition(".")
     return group or _GROUP_OF.get(kind, ""), kind
 
 

@@ -246,7 +246,7 @@ def _stopped_by(findings: Iterable[Finding]) -> list[Resource]:
 
 def _describe(failures: list[tuple[Read, Unreadable]]) -> Unknown:
     first, failure = failures[0]
-    what = some(str(read) for read, _ in failures)
+    what = some(str(read) for read, _unused in failures)
     if first.kind == "Namespace":
         blocked = "every action there, since a keep mark could not be ruled out"
     elif isinstance(first, Search):

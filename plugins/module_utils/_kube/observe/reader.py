@@ -89,7 +89,7 @@ class Reader:
                     listed[Search(group, kind, "" if spread or not endpoint.namespaced else key.namespace)].append(key)
 
         fetched = self._deadline.map(lambda pair: self._get(*pair), singly, self._concurrency)
-        answers.update((key, answer) for (_, key), answer in zip(singly, fetched))
+        answers.update((key, answer) for (_unused, key), answer in zip(singly, fetched))
         for picked in self._deadline.map(
             lambda search: self._pick(search, listed[search], metadata_only), listed, self._concurrency
         ):

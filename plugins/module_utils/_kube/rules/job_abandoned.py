@@ -25,7 +25,7 @@ def job_abandoned(cluster: Snapshot) -> Iterator[Finding]:
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:
-    return (Need(job.key) for _, job in _orphans(cluster))
+    return (Need(job.key) for _unused, job in _orphans(cluster))
 
 
 def job_by_label(pod: Pod) -> Reference | None:

@@ -19,9 +19,11 @@ def parent_gone(cluster: Snapshot) -> Iterator[Finding]:
     parents = cluster.derived(Parents)
     for pod, ties in cluster.derived(_linked_pods):
         found = [parents.ending_for(pod, link, where) for link, where in ties]
-        endings = [ending for ending, _ in found if ending]
+        endings = [ending for ending, _unused in found if ending]
         if len(endings) == len(ties):
-            yield leak_after(cluster, Ending.of_all(endings), pod, tuple(read for _, reads in found for read in reads))
+            yield leak_after(
+                cluster, Ending.of_all(endings), pod, tuple(read for _unused, reads in found for read in reads)
+            )
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:
@@ -31,7 +33,7 @@ def needs(cluster: Snapshot) -> Iterator[Need]:
             # A mistyped kind or namespace must not pass for an absent parent.
             yield Need(parents.read_for(where), named_in="links")
             yield Need(namespace_key(where.namespace), named_in="links")
-            ending, _ = parents.ending_for(pod, link, where)
+            ending, _unused = parents.ending_for(pod, link, where)
             if ending and ending.absent:
                 without_parent.add(where.namespace)
     # The parent may be there as a workload of another kind than the link says.

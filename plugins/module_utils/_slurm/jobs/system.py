@@ -133,7 +133,7 @@ class Jobs(System[Snapshot, Finding]):
         return self._completed(snapshot)
 
     def _completed(self, snapshot: Snapshot) -> Snapshot:
-        if any(state is True and name.startswith("/") for (_, name), state in snapshot.leftovers.items()):
+        if any(state is True and name.startswith("/") for (_unused, name), state in snapshot.leftovers.items()):
             paths = (*(job.paths for job in snapshot.jobs or ()), *(each.workspaces for each in snapshot.records))
             snapshot.real_paths = self._workspaces.real_paths({path for each in paths for path in each})
         snapshot.now = time.time()

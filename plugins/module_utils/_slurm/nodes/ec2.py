@@ -64,7 +64,7 @@ class Ec2:
         # cannot ask for one filter or another. So the addresses are compared here.
         wanted = set(map(normalized, addresses))
         found = self._describe({"instance-state-name": _EXISTING})
-        return {alias for raw, _ in found for alias in _aliases(raw) & wanted}
+        return {alias for raw, _unused in found for alias in _aliases(raw) & wanted}
 
     def terminate(self, ids: Sequence[str]) -> None:
         self._call("terminate_instances", InstanceIds=[*ids])
@@ -80,7 +80,7 @@ class Ec2:
 
     def _describe_each(self, name: str, values: Sequence[str]) -> Iterator[Json]:
         for start in range(0, len(values), _VALUES_IN_A_FILTER):
-            yield from (raw for raw, _ in self._describe({name: values[start : start + _VALUES_IN_A_FILTER]}))
+            yield from (raw for raw, _unused in self._describe({name: values[start : start + _VALUES_IN_A_FILTER]}))
 
     def _describe(self, filters: Mapping[str, Sequence[str]]) -> Iterator[tuple[Json, float]]:
         """Each instance, with the seconds by which this machine's clock leads EC2's."""

@@ -66,7 +66,7 @@ class Nodes(System[Snapshot, Finding]):
             if isinstance(action, Terminate):
                 groups = [names[start : start + size] for start in range(0, len(names), size)]
             else:
-                groups = [members for _, members in compress(names)]
+                groups = [members for _unused, members in compress(names)]
             batches += [[by_id[name] for name in group] for group in groups]
         # Instances go first: their nodes' addresses are what ties them to a partition.
         return sorted(batches, key=lambda batch: not isinstance(batch[0].action, Terminate))
@@ -101,7 +101,7 @@ class Nodes(System[Snapshot, Finding]):
                 f"Slurm accepted the update {_MOST_UPDATES} times and it did not stick; see slurmctld's log"
             )
         self._tries.update((name, action) for name in names)
-        ((hostlist, _),) = compress(names)
+        ((hostlist, _unused),) = compress(names)
         fields = (
             [f"State={action.state}"]
             if isinstance(action, PowerDown)
