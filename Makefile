@@ -52,3 +52,6 @@ bench: setup
 generated: setup
 	PYTHONPATH=tests:collections .venv/bin/python -m support.rule_names
 	.venv/bin/python -m support.role_specs
+
+test-kind: setup
+	.venv/bin/python -m support.kind_scenario $(ARGS)
