@@ -12,7 +12,3 @@ action_groups:
     - orphan_sweep
     - owner_info
     - slurm_dispatch
-plugin_routing:
-  modules:
-    _in_place:
-      private: true

@@ -8,7 +8,6 @@ import os
 import re
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -155,7 +154,6 @@ class NoleakAction(ActionBase):
         host, is_local = variables["inventory_hostname"], self._connection.transport == "local"
         if is_local and "ansible_python_interpreter" not in variables:
             variables = {**variables, "ansible_python_interpreter": sys.executable}
-        in_place = is_local and self._runs_as_the_controller_does(variables)
         # Collecting the playbook's objects would make this forked worker copy the pages that they are on.
         gc.freeze()
         with (
@@ -163,30 +161,17 @@ class NoleakAction(ActionBase):
             hanging_up_with(None if is_local or detached or not playbook else playbook.pid),
         ):
             added = {CONTROLLER_VARIABLE: describe_controller(*filter(None, watched)), PROGRESS_VARIABLE: progress_file}
-            if in_place:
-                added.update(_NOLEAK_PLUGINS=str(Path(__file__).parents[1]), _NOLEAK_MODULE=self.module)
             inherited = self._task.environment or []
             self._task.environment = [*(inherited if isinstance(inherited, list) else [inherited]), added]
             try:
                 result: dict[str, Any] = self._execute_module(
-                    f"noleak.cluster.{'_in_place' if in_place else self.module}",
-                    options,
-                    task_vars=variables,
-                    wrap_async=detached,
+                    f"noleak.cluster.{self.module}", options, task_vars=variables, wrap_async=detached
                 )
             finally:
                 self._task.environment = inherited
                 if not detached:
                     self._remove_tmp_path(self._connection._shell.tmpdir)
-        if in_place and "._in_place" in str(result.get("msg")):
-            result["msg"] = result["msg"].replace("._in_place", f".{self.module}")
         return result
-
-    def _runs_as_the_controller_does(self, variables: Mapping[str, Any]) -> bool:
-        """Another user or interpreter may be unable to read the collection's files."""
-        if self._connection.become or self._task.delegate_to:
-            return False
-        return bool(self._templar.template(variables["ansible_python_interpreter"]) == sys.executable)
 
     def _present(self, result: dict[str, Any], host: str) -> None:
         if "summary" not in result:

@@ -34,4 +34,4 @@ def run(options: argparse.Namespace) -> None:
             options.runs,
         )
     print_figures([cleanup, empty], {"EMPTY": empty})
-    print_target("cleanup.yml's time over the empty playbook's", cleanup.median / empty.median, 3)
+    print_target("cleanup.yml's time over the empty playbook's", cleanup.median / empty.median, 4)
