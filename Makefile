@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup check test test-kind sanity lint demo lab chaos healthy bench generated
+.PHONY: setup check test test-kind sanity lint demo lab chaos healthy bench generated release-snapshot
 
 setup: .venv/ready
 
@@ -34,6 +34,9 @@ lint: setup
 	.venv/bin/ansible-lint --offline
 	.venv/bin/antsibull-docs lint-collection-docs --plugin-docs .
 
+sanity: setup
+	.venv/bin/python -m support.sanity $(ARGS)
+
 demo: setup
 	.venv/bin/python -m demo
 
@@ -55,3 +58,6 @@ generated: setup
 
 test-kind: setup
 	.venv/bin/python -m support.kind_scenario $(ARGS)
+
+release-snapshot: setup
+	.venv/bin/python -m releases $(ARGS)

@@ -15,10 +15,11 @@ from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.kind_ta
 from lab.kube import KubeLab
 from lab.kubeconfig import write_kubeconfig
 from lab.proxy import FaultProxy
+from releases import RELEASES
 from support import every_leak
 from support.daemonsets import daemonset
 from support.running import ROOT, run_module, run_playbook
-from support.scene import Scene
+from support.scene import KEEP, Scene
 
 RBAC = ROOT / "examples/rbac"
 AUDIT, CLEANUP = "noleak-audit", "noleak-cleanup"
@@ -119,6 +120,28 @@ def test_audit_only_reads_and_cleanup_uses_each_right_to_write(lab, cluster_wide
     used = {right_for(request) for request in proxy.requests if request.method != "GET"}
     assert used == rights(MANIFESTS[CLEANUP]) - rights(MANIFESTS[AUDIT])
     assert [pod["metadata"]["name"] for pod in scene.pods()] == [alive["metadata"]["name"]]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_the_sweep_still_passes_under_the_roles_of_a_release(lab, release):
+    scene, account = Scene(lab), f"released-{release.name}"
+    # Under other names, so that the rights which other tests have granted do not count.
+    manifest = lab.dir / f"{account}.yaml"
+    manifest.write_text((release / "rbac/acting.yaml").read_text().replace(CLEANUP, account))
+    lab.kubectl("apply", "-f", manifest)
+    variables = {"noleak_min_age": 0, "noleak_timeout": 60, "noleak_max_fleet_percent": 100}
+    variables["noleak_reap"] = ["leader_missing"]
+
+    with FaultProxy(lab) as proxy:
+        alive = every_leak.plant(scene, proxy)
+        kept = scene.pod("kept", gpus=1, annotations={**scene.gone_owner(), KEEP: "true"})
+        variables["noleak_fenced_nodes"] = [every_leak.plant_on_a_lost_node(scene)]
+        cleanup = run_playbook("cleanup.yml", env=env_of(lab, account, proxy.server), variables=variables)
+
+    assert (cleanup.returncode, "Converged" in cleanup.stdout) == (0, True), cleanup.stdout
+    assert len(scene.pods()) == 2 and scene.untouched(alive, kept)
+    used = {right_for(request) for request in proxy.requests if request.method != "GET" and request.status < 300}
+    assert used == {right for right in rights(manifest) if right[2] in VERBS.values()}
 
 
 def test_nodes_and_daemonsets_need_their_own_roles():

@@ -1,0 +1,10 @@
+---
+# For an account that is bound in single namespaces: a RoleBinding cannot grant nodes. See docs/privileges.md.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: noleak-nodes
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list]
