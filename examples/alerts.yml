@@ -1,5 +1,5 @@
 ---
-# Prometheus rules for noleak.prom, for a clean-up that runs at least hourly.
+# Prometheus rules for noleak.prom, for a cleanup that runs at least hourly.
 # If you only audit, replace check_mode="false" with check_mode="true".
 groups:
   - name: noleak

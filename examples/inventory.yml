@@ -5,7 +5,7 @@ all:
   vars:
     noleak_min_age: 10m
 
-# Reached from the controller. A host's name is the CLUSTER by which owner marks refer to it.
+# Reached from the control node. A host's name is the CLUSTER in owner marks.
 kubernetes_clusters:
   hosts:
     research:

@@ -21,7 +21,7 @@ project:
   scm_type: git
   scm_url: "{{ awx_scm_url }}"
   scm_branch: "{{ awx_scm_branch }}"
-  # Code that deletes things should change when you say so.
+  # This code deletes things, so it is updated only when you run apply.yml.
   scm_update_on_launch: false
 
 # While it is empty, the cluster of the Kubernetes credential is swept. Hosts that you add are left alone.
@@ -37,12 +37,12 @@ job_template:
   playbook: awx.yml
   survey_enabled: true
   allow_simultaneous: false
-  # Slices would hide the clusters from the head nodes, and split the report.
+  # With job slices, a head node could not ask the clusters about pods, and the report would be split.
   job_slice_count: 1
-  # A backstop. Each task ends by itself at noleak_timeout, and says what is left.
+  # Only a last resort: each task ends by itself at noleak_timeout, and says what is left.
   timeout: 3600
 
-# Every answer is required, so that a field that was cleared cannot fall back to something wider.
+# Every answer is required, so that an empty field cannot fall back to a wider scope.
 survey:
   name: "{{ awx_name }}"
   description: What to sweep

@@ -1,5 +1,5 @@
 ---
-# All that cleanup.yml reads and does, but for noleak_daemonsets. See docs/privileges.md.
+# All that cleanup.yml reads and does, except noleak_daemonsets. See docs/privileges.md.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -58,18 +58,18 @@ rules:
   - apiGroups: [trainer.kubeflow.org]
     resources: [trainjobs]
     verbs: [get, list, delete]
-  # Holders of quota.
+  # Objects that hold quota.
   - apiGroups: [scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
     resources: [podgroups]
     verbs: [get, list, delete]
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [get, list, delete]
-  # Holders of devices.
+  # DRA claims, which hold accelerators.
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
     verbs: [get, list]
-  # claim_left deallocates a claim and leaves it.
+  # claim_left deallocates a claim, and does not delete it.
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims/status]
     verbs: [patch]
@@ -96,7 +96,7 @@ rules:
   - apiGroups: [trainer.kubeflow.org]
     resources: [trainjobs]
     verbs: [patch]
-  # The record of each action.
+  # An Event for each action.
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

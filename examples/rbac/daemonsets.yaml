@@ -6,7 +6,7 @@ kind: ClusterRole
 metadata:
   name: noleak-daemonsets
 rules:
-  # update is only ever a dry run, where a quota leaves no room for a second DaemonSet.
+  # update is used only for a dry run, when a quota leaves no room to dry-run a create.
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [create, patch, update]
@@ -15,7 +15,7 @@ rules:
     resources: [configmaps]
     verbs: [get, create, update, delete]
 ---
-# Only for mark_silent_unknown. It takes a ClusterRoleBinding.
+# Only for mark_silent_unknown. Bind it with a ClusterRoleBinding.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -58,14 +58,14 @@ rules:
   - apiGroups: [trainer.kubeflow.org]
     resources: [trainjobs]
     verbs: [get, list]
-  # Holders of quota.
+  # Objects that hold quota.
   - apiGroups: [scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
     resources: [podgroups]
     verbs: [get, list]
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [get, list]
-  # Holders of devices.
+  # DRA claims, which hold accelerators.
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
     verbs: [get, list]
