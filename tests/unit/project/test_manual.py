@@ -15,9 +15,12 @@ from ansible_collections.noleak.cluster.plugins.plugin_utils._variables import S
 from support.rules import rule_names
 from support.running import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = sorted(path for path in (ROOT / "examples").rglob("*") if path.suffix in (".yml", ".yaml", ".json", ".py"))
 MODULES = sorted((ROOT / "plugins/modules").glob("*.py"))
+# Each entry of these lists holds the options of one module.
+TASK_LISTS = {"noleak_gangs": "gang_teardown", "noleak_daemonsets": "daemonset_redeploy"}
 
 
 def name_of(path):
@@ -40,7 +43,9 @@ def check_data(value):
         module = str(key).removeprefix("noleak.cluster.")
         if module != key and module in SPECS:
             assert ArgumentSpecValidator(SPECS[module]).validate(inner or {}).error_messages == []
-        elif str(key).startswith("noleak_"):
+        elif key in TASK_LISTS:
+            check_data([{f"noleak.cluster.{TASK_LISTS[key]}": entry} for entry in inner])
+        elif str(key).startswith(("noleak_", "orphan_sweep_")):
             check_variable(key, inner)
         else:
             check_data(inner)
@@ -86,7 +91,7 @@ def test_a_pages_examples_parse_and_its_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page.name for page in PAGES[1:] if f"({name_of(page)})" not in README.read_text()] == []
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=name_of)
