@@ -329,6 +329,16 @@ def test_a_workspace_that_an_unset_variable_may_have_cut_short_is_reported_and_s
     assert (head.slurm.run("squeue", "--noheader"), whole.exists(), beside.exists()) == ("", False, False)
 
 
+def test_the_pieces_of_a_path_with_a_colon_are_reported_and_stay(head):
+    data, first, second = (head.workspace(name) for name in ("data", "first", "second"))
+
+    done = wrap(head, DEAD, "--wrap", "sleep 600", WORKSPACES=f"{first}:{data}:v2:{second}")
+    head.sweep()
+
+    assert (done.returncode, done.stderr.count("a path with a colon")) == (0, 2)
+    assert (data.exists(), first.exists(), second.exists()) == (True, False, False)
+
+
 def test_a_release_that_fails_half_way_says_that_it_changed_something(head, jenkins):
     workspace = head.workspace("half")
     head.record("half", DEAD, workspace, jenkins_agent=jenkins.agent("slurm-half"))
@@ -392,6 +402,13 @@ def test_the_wrapper_submits_what_sbatch_would_with_every_comment_under_any_opti
         "#SBATCH hetjob\n#SBATCH -n3",
         "second": "#SBATCH -n1\n#SBATCH hetjob\n#SBATCH -n2 --comment=two",
         "first": "#SBATCH -n1 --comment=one\n#SBATCH hetjob\n#SBATCH -n2",
+        "named": "#SBATCH -J hetjob\n#SBATCH -J packjob --comment=noleak-keep",
+        "named-first": "#SBATCH -J hetjob\n#SBATCH -t5\n#SBATCH --comment=noleak-keep",
+        "named-alike": "#SBATCH --comment=noleak-keep\n#SBATCH -J --comment\n#SBATCH -t 5 -J --comment=x",
+        "commented": "#SBATCH --comment hetjob\n#SBATCH -t5",
+        "het-words": "#SBATCH -n1\n#SBATCH hetjob --comment=beside\n#SBATCH -n2",
+        "het-quoted": "#SBATCH -n1\n#SBATCH 'hetjob' # why\n#SBATCH -n2 --comment=two",
+        "het-late": "#SBATCH -n1 hetjob\n#SBATCH -n2 --comment=two",
     }
     for name, lines in scripts.items():
         (head.folder / name).write_text(f"#!/bin/sh\n{lines}\nsleep 600\n")
@@ -403,6 +420,8 @@ def test_the_wrapper_submits_what_sbatch_would_with_every_comment_under_any_opti
             for options in ("--container-image decoy", "-HJ decoy", "-J --odd", "--trace --", "--typo")
         ),
         *(f"{options} kept" for options in ("-t 5", "--mem 1M -N 1", "--signal USR1", "-t soon")),
+        *(f"-J {name} kept" for name in ("--comment=x", "--comment", "--wrap=x", "--help", "-J --comment=x")),
+        "--comment --comment kept",
         "--container-writable kept --comment=argument --help",
         "--container-writable --comment mine kept",
         "--container-writable --wrap true",

@@ -46,6 +46,20 @@ def test_a_controller_is_asked_only_about_its_own_builds_and_agents(head, jenkin
     assert (list(jenkins.agents), staging.requests) == (["slurm-7", "slurm-8"], [])
 
 
+def test_a_build_whose_controller_has_no_plain_url_is_ended_only_by_itself(head, jenkins):
+    jenkins.public_url = PRODUCTION
+    jobs = {url: submit(head, url) for url in ("staging.example", "https://ci.example/team@a/", PRODUCTION)}
+    jenkins.build("nightly", 7, "SUCCESS")
+
+    finalizing = head.options(target="slurm", owner=NIGHTLY)
+    run_module("orphan_sweep", finalizing, {**head.slurm.env(), "JENKINS_URL": "staging.example"})
+    assert [head.states(job) for job in jobs.values()] == [[], ["PENDING"], ["PENDING"]]
+    result = head.sweep(jenkins=jenkins.options())
+
+    assert by_id(result)[jobs["https://ci.example/team@a/"]] == SUSPECT
+    assert [head.states(job) for job in jobs.values()] == [[], ["PENDING"], []]
+
+
 def plant_histories(jenkins):
     """Jobs whose build 7 can have made what is made now, and jobs whose build 7 cannot."""
     starts = {"rotated": {8: 600}, "pinned": {1: -9000, 8: 600}, "busy": {8: -600, 9: 600}, "emptied": {}}

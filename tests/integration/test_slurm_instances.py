@@ -8,6 +8,7 @@ import pytest
 
 from lab.ec2 import Ec2Lab
 from lab.slurm import VERSIONS
+from lab.wait import until
 from support.slurm_scene import READS_NODES, SlurmScene
 
 TAGS = {"cluster": "lab"}
@@ -247,6 +248,29 @@ def test_a_listed_instance_has_several_addresses_and_a_responding_node_is_never_
     for address in ("127.0.2.201, 127.0.2.1", "IP-127-0-2-1.example.com."):
         assert run(address, check=True).outcomes == {"lost": ("orphan_instance", "planned")}
     assert run(["2001:db8::7", "127.0.2.1"])["converged"] and log.read_text() == "lost\n"
+
+
+def test_a_list_that_fits_no_node_terminates_nothing(tmp_path):
+    log = tmp_path / "terminated"
+    with SlurmScene.started(VERSIONS[-1], cloud_nodes=2) as slurm:
+
+        def run(**addresses):
+            listed = [{"id": name, "address": address, "launch_time": 1} for name, address in addresses.items()]
+            return slurm.run(instances=listed, terminate_command=["sh", "-c", f'echo "$@" >>{log}', "terminate"])
+
+        job = slurm.lab.submit("--nodelist=n1")
+        until(lambda: slurm.lab.job_state(job) == "RUNNING")
+        # The node of a suspended job shows as idle.
+        slurm.lab.run("scontrol", "suspend", job)
+        assert run(fixed="127.0.4.9").outcomes == {"fixed": ("orphan_instance", "reported")}
+        slurm.power_up(1, 2)
+        slurm.lose(1, 2)
+        assert run(one="127.0.4.1", two="127.0.4.2")["summary"]["leaks"] == 0
+        slurm.update("cloud-2", "Comment=noleak-keep")
+        assert "cloud-2" in run(one="127.0.2.1", two="127.0.4.2").finding("two")["detail"]
+        assert not log.exists() and not slurm.is_off(1)
+
+        assert run(one="127.0.2.1", two="127.0.2.2", lost="127.0.4.3")["converged"] and log.read_text() == "lost\n"
 
 
 def test_a_node_may_be_known_by_any_address_of_an_instance_with_or_without_the_tags(slurm, cloud):

@@ -22,7 +22,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._slurm.records impo
         (["IDLE", "CLOUD"], "198.51.100.7", None, ["suspect"]),
         (["DOWN", "CLOUD"], "198.51.100.7", None, ["suspect"]),
         (["DOWN", "CLOUD", "NOT_RESPONDING", "REBOOT_ISSUED"], "198.51.100.7", None, ["suspect"]),
-        (["IDLE", "CLOUD", "NOT_RESPONDING"], "198.51.100.7", None, ["leak"]),
+        (["IDLE", "CLOUD", "NOT_RESPONDING"], "198.51.100.7", None, ["suspect"]),
     ],
 )
 def test_an_instance_is_a_leak_only_if_no_live_node_could_be_it(state, address, resolves_to, verdicts):

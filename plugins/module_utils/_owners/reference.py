@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 from dataclasses import dataclass
@@ -115,7 +116,14 @@ def controller_of_caller(owner: Owner) -> str | None:
     """The controller of a build that speaks of itself: the one that it names, or else the one that runs this task."""
     if not isinstance(owner, JenkinsBuild):
         return None
-    return owner.controller or controller_name(os.environ.get("JENKINS_URL", ""))
+    url = os.environ.get("JENKINS_URL", "").strip()
+    return owner.controller or controller_name(url) or (placeholder_for(url) if url else None)
+
+
+def placeholder_for(url: str) -> str:
+    """A name for a controller whose URL cannot be used. No Jenkins has it, so no sweep can resolve it."""
+    without_login = re.sub(r"^(\w+://)?[^/]*@", r"\1", url).rstrip("/")
+    return f"https://unknown-{hashlib.sha256(os.fsencode(without_login)).hexdigest()[:12]}.invalid"
 
 
 def same_but_for_controller(first: Owner, second: Owner) -> bool:

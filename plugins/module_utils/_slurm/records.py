@@ -114,9 +114,18 @@ class Job(NamedTuple):
     paths: tuple[str, ...]
 
     @property
+    def has_freed_its_nodes(self) -> bool:
+        return "COMPLETING" not in self.state and not self.state.isdisjoint(_ENDED)
+
+    @property
+    def is_staging_out(self) -> bool:
+        """It has stopped running, and a burst buffer still copies its files."""
+        return "STAGE_OUT" in self.state
+
+    @property
     def has_left(self) -> bool:
         """Slurm lists a job for some minutes after its end."""
-        return "COMPLETING" not in self.state and not self.state.isdisjoint(_ENDED)
+        return self.has_freed_its_nodes and not self.is_staging_out
 
 
 def read_nodes(slurm: Slurm) -> list[Node]:

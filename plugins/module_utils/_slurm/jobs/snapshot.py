@@ -51,7 +51,8 @@ class Snapshot:
 
     @cached_property
     def work(self) -> list[Work]:
-        return list(group(self.jobs or (), self.attribution))
+        """A job that stages out has nothing left to cancel, although it still uses its workspace."""
+        return list(group([job for job in self.jobs or () if not job.is_staging_out], self.attribution))
 
     def still_queued(self, cancel: Cancel) -> list[Job]:
         """A job is its id, its user and its submit time. The tasks of an array get ids of their own as they start."""
@@ -118,7 +119,7 @@ class Snapshot:
         was_requeued = (
             not queued and finding.action.target.isdigit() and (family_of(first), first.uid) in self._families
         )
-        return not was_requeued and all("CANCELLED" in job.state or "COMPLETING" in job.state for job in queued)
+        return not was_requeued and all(job.state & {"CANCELLED", "COMPLETING", "STAGE_OUT"} for job in queued)
 
     def _is_in_partitions(self, job: Job) -> bool:
         return self.partitions is None or self.partitions.issuperset(job.partition.split(","))

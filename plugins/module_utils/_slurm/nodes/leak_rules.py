@@ -56,6 +56,9 @@ def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
         elif cluster.shows_life(node):
             advice = "it responds or is rebooting, so it has a machine; list that with the address that Slurm has"
             yield Suspect(Target(subject), evidence, (node.name,), advice)
+        elif cluster.list_fits_no_node:
+            advice = "no node matches any instance; list the instances with the addresses that Slurm has"
+            yield Suspect(Target(subject), evidence, (node.name,), advice)
         else:
             # asap keeps a job from landing on it meanwhile, but would overwrite the reason of one that is down.
             action = PowerDown("normal" if "DOWN" in node.state else "asap")
@@ -87,8 +90,8 @@ def _subject(instance: Instance, partition: str) -> Subject:
 
 
 def _termination(cluster: Snapshot, target: Target, evidence: Evidence, nodes: tuple[str, ...]) -> Finding:
-    if cluster.possible_users:
-        unmatched = some(dict.fromkeys(node.name for node in cluster.possible_users))
+    if users := [*cluster.possible_users, *(() if nodes else cluster.possible_owners_of_orphans)]:
+        unmatched = some(dict.fromkeys(node.name for node in users))
         advice = f"it could be that of {unmatched}; give live nodes their instance's IP address or InstanceId"
         return Suspect(target, evidence, nodes, advice)
     return Leak(replace(target, action=Terminate(), stops=frozenset([target.subject.id])), evidence, nodes)

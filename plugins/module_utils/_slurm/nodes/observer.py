@@ -62,10 +62,12 @@ class Observer:
         if self._source and not source and any(map(self._is_protected_by_its_instance, snapshot.nodes_in_scope)):
             _list_instances(snapshot, self._source)
         # On a copy, since a snapshot remembers what it has worked out.
-        if source and replace(snapshot).unused_instances:
+        has_unused_instances = bool(source and replace(snapshot).unused_instances)
+        if has_unused_instances:
             hosts = list({node.address for node in snapshot.known_by_name})
             snapshot.resolved = dict(zip(hosts, self._slurm.deadline.map(self._addresses_of, hosts, _LOOKUPS_AT_ONCE)))
-        if self._settings.state != "clean" or snapshot.without_instance or any(map(_depends_on_jobs, nodes)):
+        has_unmatched_nodes = snapshot.without_instance or (has_unused_instances and snapshot.fixed_without_instance)
+        if self._settings.state != "clean" or has_unmatched_nodes or any(map(_depends_on_jobs, nodes)):
             snapshot.jobs = read_or_note(
                 snapshot.unknown, "the jobs", "all that needs a node to be idle", lambda: read_jobs(self._slurm)
             )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def protections(cluster: Snapshot, finding: Finding) -> Iterator[Protection | None]:
     """The first that is not None applies, so keep marks come first."""
     nodes, action = [cluster.nodes[name] for name in finding.depends_on], finding.action
-    yield from (kept_by(f"{node.comment} {node.reason}", f"node {node.name}", cluster.now) for node in nodes)
+    yield from map(cluster.keep_mark_of, nodes)
     if isinstance(action, Terminate):
         yield from _of_termination(cluster, cluster.unused_instances[finding.subject.id], finding)
     elif isinstance(action, PowerDown):

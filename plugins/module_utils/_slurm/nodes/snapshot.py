@@ -11,6 +11,7 @@ from ..._core.errors import InputError
 from ..._core.finding import Subject, Unknown
 from ..._core.system import Fleet, Protection
 from ..hostlist import expand
+from ..marks import kept_by
 from ..records import Job, Node
 from .actions import PowerDown, ResetAddress, Terminate
 from .addresses import aliases_of, as_ip_address, normalized
@@ -138,10 +139,15 @@ class Snapshot:
         ]
 
     @property
-    def known_by_name(self) -> list[Node]:
-        """The nodes that are always on and have no IP address in Slurm. They may be instances too."""
+    def fixed_without_instance(self) -> list[Node]:
+        """The nodes that are always on and match no instance. Most are on premises, but they may be instances too."""
         fixed = (node for node in self.nodes.values() if not node.is_cloud and "FUTURE" not in node.state)
-        return [node for node in fixed if not as_ip_address(node.address) and not self.instances_of(node)]
+        return [node for node in fixed if not self.instances_of(node)]
+
+    @property
+    def known_by_name(self) -> list[Node]:
+        """Those of `fixed_without_instance` that have no IP address in Slurm."""
+        return [node for node in self.fixed_without_instance if not as_ip_address(node.address)]
 
     @cached_property
     def possible_users(self) -> list[Node]:
@@ -156,6 +162,34 @@ class Snapshot:
             # Where a job runs on an unknown machine, a protection goes further and fails the task.
             *(() if self.working_on_unknown_machines else self._on_unknown_machines),
         ]
+
+    @cached_property
+    def possible_owners_of_orphans(self) -> list[Node]:
+        """More nodes that could be on an instance to which no node points, not even one that is off."""
+        # On-premises nodes never match, so they count only while nothing shows that the list uses Slurm's addresses.
+        working = [] if self._a_live_node_matches else filter(self.is_busy, self.fixed_without_instance)
+        powered_up = self.without_instance if self.list_fits_no_node else []
+        with_machine = (node for node in self.nodes.values() if node.has_address or not node.is_off)
+        kept = (node for node in with_machine if self.keep_mark_of(node) and not self.instances_of(node))
+        return [
+            *working,
+            *(node for node in powered_up if not node.is_booting),
+            *(node for node in kept if not self.is_backed_elsewhere(node)),
+        ]
+
+    @cached_property
+    def list_fits_no_node(self) -> bool:
+        """Instances run and no node matches any, so the list may use other addresses than Slurm does."""
+        return bool(self.unused_instances) and not self._a_live_node_matches and not self.nodes_that_left
+
+    def keep_mark_of(self, node: Node) -> Protection | None:
+        return kept_by(f"{node.comment} {node.reason}", f"node {node.name}", self.now)
+
+    @cached_property
+    def _a_live_node_matches(self) -> bool:
+        # A head node is often listed apart from the others, so its match says nothing about them.
+        live = (node for node in self.nodes.values() if not node.is_off)
+        return any(each.id not in self.head_nodes for node in live for each in self.instances_of(node))
 
     @cached_property
     def working_on_unknown_machines(self) -> list[Node]:
@@ -214,7 +248,7 @@ class Snapshot:
     def _jobs_by_node(self) -> dict[str, list[Job]]:
         index = defaultdict(list)
         for job in self.jobs or ():
-            if job.nodes and not job.has_left:
+            if job.nodes and not job.has_freed_its_nodes:
                 try:
                     names = expand(job.nodes, "")
                 except InputError:
