@@ -154,3 +154,9 @@ def test_an_unexpected_error_keeps_the_record_of_changes(scene, old, tmp_path):
     assert (result["changed"], result["daemonset"]["action"], result["summary"]["done"]) == (True, "redeploy", 1)
     assert "redeploy DaemonSet" in result["diff"]["prepared"]
     assert "in _create" in result["traceback"]
+
+
+def test_a_fenced_node_that_nothing_mentions_gives_a_warning(scene, old):
+    result = deploy(scene, daemonset(scene.namespace), check=True, fenced_nodes=["gpu-1", "gpu-l"], **AGAIN)
+
+    assert "fenced_nodes has gpu-l, which no node or pod" in str(result["warnings"])

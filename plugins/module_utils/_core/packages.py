@@ -6,6 +6,8 @@ import importlib
 import sys
 from typing import Any
 
+from ansible.module_utils.basic import missing_required_lib
+
 from .errors import InputError
 
 _PIP_NAMES = {"yaml": "PyYAML", "socks": "PySocks", "botocore": "boto3"}
@@ -18,6 +20,5 @@ def require(module: str) -> Any:
         missing = (error.name or module).partition(".")[0]
         package = _PIP_NAMES.get(missing, missing)
         raise InputError(
-            f"The Python package '{package}' is missing from {sys.executable}; "
-            f"install it with: {sys.executable} -m pip install {package}"
+            f"{missing_required_lib(package)}. To install it, run: {sys.executable} -m pip install {package}"
         ) from None

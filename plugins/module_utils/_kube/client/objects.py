@@ -1,9 +1,9 @@
-"""Whole objects, one at a time, for what the operator asks for outright and no rule finds."""
+"""Reads and deletes single objects that the operator has named."""
 
 from __future__ import annotations
 
 from ..._core.errors import NoleakError
-from ..model.json_object import Json
+from ..model.resources import Resource, WholeResource
 from .transport import ApiError, Transport
 from .writes import Request
 
@@ -12,27 +12,15 @@ class Forbidden(NoleakError):
     """A read that this user has no right to."""
 
 
-def fetch(transport: Transport, path: str, what: object = None) -> Json | None:
+def fetch(transport: Transport, path: str, what: object = None) -> WholeResource | None:
     """None only if the object is proven absent."""
     try:
-        return transport.get(path)
+        return WholeResource(transport.get(path))
     except ApiError as error:
         if error.proves_absent(path.rpartition("/")[2]):
             return None
         raise (Forbidden if error.status == 403 else NoleakError)(f"Could not read {what or path}: {error}.") from None
 
 
-def identity(obj: Json) -> Json:
-    return {key: obj["metadata"][key] for key in ("uid", "resourceVersion")}
-
-
-def deletion_of(obj: Json) -> Request:
-    return Request("DELETE", {"preconditions": identity(obj), "propagationPolicy": "Background"})
-
-
-def is_terminating(obj: Json) -> bool:
-    return "deletionTimestamp" in obj["metadata"]
-
-
-def finalizers(obj: Json) -> list[str]:
-    return list(obj["metadata"].get("finalizers") or ())
+def deletion_of(resource: Resource) -> Request:
+    return Request("DELETE", {"preconditions": resource.identity, "propagationPolicy": "Background"})

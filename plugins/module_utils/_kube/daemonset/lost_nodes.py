@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from ..._core.text import counted, some
-from ..model.json_object import Json
-from ..model.resources import Pod
+from ..model.resources import Pod, WholeResource
+from ..model.settings import about_unknown_fenced_nodes
 from .node_health import NodeHealth
 from .order import Order
 
@@ -16,6 +16,7 @@ class LostNodes:
         self.health = health
         self._order = order
         self._fenced = fenced
+        self._nodes_of_pods: set[str] = set()
         # Those that count against max_unready.
         self.counted: set[str] = set()
         # Nodes that have left the cluster get no new pod, so they are only named.
@@ -29,6 +30,7 @@ class LostNodes:
 
     def strands(self, pod: Pod) -> bool:
         """Whether the deletion of `pod` cannot finish. If so, its node is noted."""
+        self._nodes_of_pods.add(pod.node)
         # The server removes a finished pod by itself, and a pod on a fenced node is forced.
         if pod.node in self._fenced or (pod.ended_as and not pod.terminating):
             return False
@@ -40,11 +42,11 @@ class LostNodes:
             return False
         return True
 
-    def note_old(self, daemonset: Json | None, old_pods: Collection[Pod]) -> None:
+    def note_old(self, daemonset: WholeResource | None, old_pods: Collection[Pod]) -> None:
         """Take the size of the fleet from what is about to be removed."""
         nodes = {pod.node for pod in old_pods if pod.node}
         if daemonset:
-            status, uid = daemonset.get("status") or {}, daemonset["metadata"]["uid"]
+            status, uid = daemonset.body.get("status") or {}, daemonset.uid
             own = {pod.node for pod in old_pods if any(reference.uid == uid for reference in pod.references)}
             # A pod on a node whose taints it no longer tolerates counts as misscheduled.
             known = status.get("desiredNumberScheduled", 0) + status.get("numberMisscheduled", 0)
@@ -69,16 +71,21 @@ class LostNodes:
         # A share cannot be judged without a size. There is then no running pod to lose.
         if len(self.counted) <= self._order.tolerated(self._fleet or 100 * len(self.counted)):
             return None
+        # A DaemonSet that tolerates every taint gets a pod even on a fenced node.
+        are_fenced = self.counted.issubset(self._fenced)
+        last_way = "delete their Node objects" if are_fenced else "add those that are powered off to fenced_nodes"
         return (
             f"{self._order.key} has {counted(len(self.counted), 'lost node')}, NotReady or not answering "
             f"({some(sorted(self.counted), 10)}), and max_unready is {self._order.max_unready}. Raise max_unready, "
-            "bring the nodes back, or add those that are powered off to fenced_nodes."
+            f"bring the nodes back, or {last_way}."
         )
 
     def warnings(self) -> list[str]:
-        if not self.names:
-            return []
-        return [
-            f"{self._order.key} does not wait for {counted(len(self.names), 'lost node')}: {some(self.names, 10)}. "
-            "Its old pods may run there until the node is back or fenced."
-        ]
+        unheard_of = sorted(filter(self.health.was_removed, set(self._fenced) - self._nodes_of_pods))
+        warnings = [about_unknown_fenced_nodes(unheard_of)] if unheard_of else []
+        if self.names:
+            warnings.append(
+                f"{self._order.key} does not wait for {counted(len(self.names), 'lost node')}: {some(self.names, 10)}. "
+                "Its old pods may run there until the node is back or fenced."
+            )
+        return warnings

@@ -9,32 +9,32 @@ from ..._core.text import printable, some
 from ..client.discovery import EVENTS, PODS
 from ..client.transport import ApiError
 from ..model.json_object import Json
-from ..model.resources import condition
+from ..model.resources import WholeResource, condition
 from .server import Server
 
 
-def desired_nodes(daemonset: Json) -> int | None:
+def desired_nodes(daemonset: WholeResource) -> int | None:
     """None until the controller has seen it: a new DaemonSet reports 0 of 0."""
-    status = daemonset.get("status") or {}
-    if status.get("observedGeneration", 0) < daemonset["metadata"]["generation"]:
+    status = daemonset.body.get("status") or {}
+    if status.get("observedGeneration", 0) < daemonset.body["metadata"]["generation"]:
         return None
     return int(status["desiredNumberScheduled"])
 
 
-def ready_nodes(daemonset: Json) -> int:
-    status = daemonset["status"]
+def ready_nodes(daemonset: WholeResource) -> int:
+    status = daemonset.body["status"]
     return int(min(status.get("numberAvailable", 0), status.get("updatedNumberScheduled", 0)))
 
 
-def pod_states(server: Server, daemonset: Json) -> dict[str, str | None]:
+def pod_states(server: Server, daemonset: WholeResource) -> dict[str, str | None]:
     """For each node that has a pod of the DaemonSet, why that pod is not ready; None if it is."""
-    uid = daemonset["metadata"]["uid"]
+    uid = daemonset.uid
 
     def reduce(pod: Json) -> tuple[str, str | None] | None:
         is_its = any(owner["uid"] == uid for owner in pod["metadata"].get("ownerReferences") or ())
         return (_node_of(pod), _trouble(pod)) if is_its else None
 
-    labels = daemonset["spec"]["selector"].get("matchLabels") or {}
+    labels = daemonset.body["spec"]["selector"].get("matchLabels") or {}
     query = {"labelSelector": ",".join(f"{name}={value}" for name, value in labels.items())}
     try:
         return dict(filter(None, server.transport.list(PODS.path(server.key.namespace), reduce, query)))
@@ -42,7 +42,7 @@ def pod_states(server: Server, daemonset: Json) -> dict[str, str | None]:
         raise NoleakError(f"Could not read the pods of {server.key}: {error}.") from None
 
 
-def explain(server: Server, daemonset: Json, states: dict[str, str | None]) -> str:
+def explain(server: Server, daemonset: WholeResource, states: dict[str, str | None]) -> str:
     desired = desired_nodes(daemonset)
     if desired is None:
         return "its controller has not seen it yet; check kube-controller-manager"
@@ -54,8 +54,8 @@ def explain(server: Server, daemonset: Json, states: dict[str, str | None]) -> s
     return some(troubles) or "its pods are not yet up to date, or not ready for minReadySeconds"
 
 
-def _why_not_created(server: Server, daemonset: Json) -> str:
-    query = {"fieldSelector": f"involvedObject.uid={daemonset['metadata']['uid']},reason=FailedCreate"}
+def _why_not_created(server: Server, daemonset: WholeResource) -> str:
+    query = {"fieldSelector": f"involvedObject.uid={daemonset.uid},reason=FailedCreate"}
     with contextlib.suppress(ApiError):
         path = EVENTS.path(server.key.namespace)
         if messages := server.transport.list(path, lambda event: event.get("message"), query):

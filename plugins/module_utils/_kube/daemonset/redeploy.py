@@ -11,17 +11,17 @@ from ..._core.plan import Plan
 from ..._core.policy import Policy
 from ..._core.text import some
 from ..client.discovery import NAMESPACES
-from ..client.objects import finalizers, is_terminating
 from ..client.transport import Transport
 from ..model.json_object import Json
+from ..model.resources import Resource, WholeResource
 from ..model.settings import Settings
 from . import obstacles
 from .lost_nodes import LostNodes
 from .manifest import creatable
 from .node_health import NodeHealth
 from .order import Order
-from .record import Halted, Record
 from .removal import Removal
+from .report import Halted, Report
 from .rollout import Rollout
 from .saved import SavedDefinition
 from .server import HOLD, Server, differences
@@ -34,8 +34,8 @@ class Redeploy:
         self._saved = SavedDefinition(self._server)
         self._validation = Validation(self._server, order)
         self._lost = LostNodes(NodeHealth(transport, order.namespaces), order, settings.fenced_nodes)
-        self._record = Record(order)
-        self._plan, self._about = self._record.plan, self._record.about
+        self._report = Report(order)
+        self._plan, self._about = self._report.plan, self._report.about
         self._deadline = deadline
         self._order = order
         self._settings = settings
@@ -51,7 +51,7 @@ class Redeploy:
         except Halted:
             pass
         except Interrupted as interruption:
-            self._plan.stopped = f"{interruption} {self._record.waiting_for}".strip()
+            self._plan.stopped = f"{interruption} {self._report.waiting_for}".strip()
         except Exception as error:
             self._plan.stop(error)
         is_due = self._about["action"] != "none" and not self._plan.has_failed
@@ -88,9 +88,9 @@ class Redeploy:
             action = "validate" if order.state == "validated" else "redeploy" if live else "create"
             self._about.update(action=action, reason=reason)
             if order.state == "validated":
-                # Or it would be created, and then be kept from its own removal.
-                for marked in (self._namespace(), expected, expected["spec"]["template"]):
-                    self._refuse_if_kept(marked)
+                # Otherwise it would be created, and its keep mark would then forbid its removal.
+                self._refuse_if_kept(self._namespace())
+                self._refuse_if_kept(self._settings.kinds.reduce(*order.key[:2], expected))
                 self._validation.note_earlier_reports()
             removal = self._prepare_removal(live, expected, check_mode)
             if not check_mode:
@@ -104,7 +104,7 @@ class Redeploy:
             return
         current = self._create(definition, expected) if reason or live is None else live
         self._saved.discard()
-        self._about["uid"] = current["metadata"]["uid"]
+        self._about["uid"] = current.uid
         if order.wait:
             self._rollout(current).await_readiness()
 
@@ -113,7 +113,7 @@ class Redeploy:
         self._deadline.sleep(1)
         self._validation.note_earlier_reports()
         validator = self._create(definition, expected)
-        self._about["uid"] = validator["metadata"]["uid"]
+        self._about["uid"] = validator.uid
         self._plan.stopped = self._rollout(validator).await_results(self._validation)
         self._plan.warnings += self._validation.about_lost_nodes()
         self._lost.note_fleet(len(self._validation.verdicts.keys() | self._lost.counted))
@@ -123,7 +123,7 @@ class Redeploy:
         if self._order.mark_silent_unknown:
             self._validation.mark_silent_unknown()
 
-    def _prepare_removal(self, live: Json | None, expected: Json | None, check_mode: bool) -> Removal:
+    def _prepare_removal(self, live: WholeResource | None, expected: Json | None, check_mode: bool) -> Removal:
         """Halts if anything shows that the task could not finish. `expected` is what will take the place of `live`."""
         removal = self._removal(live)
         trial = removal.try_out()
@@ -134,12 +134,12 @@ class Redeploy:
             if self._order.wait or self._order.state == "validated":
                 self._lost.note_new(self._lost.health.nodes_for(expected["spec"]["template"]["spec"]))
         if obstacle := self._lost.excess() or next(iter(in_the_way), None):
-            is_down = live and is_terminating(live)
+            is_down = live and live.terminating
             ending = f", and {self._order.key} stays half removed until a run finishes it." if is_down else "."
             trial.stopped = f"{obstacle} Nothing was changed{ending}"
             removal.give_up(trial)
         if check_mode:
-            self._record.add(trial)
+            self._report.add(trial)
         return removal
 
     def _judge_lost_nodes(self) -> None:
@@ -148,39 +148,38 @@ class Redeploy:
         if excess := self._lost.excess():
             self._plan.include(Plan(stopped=f"{excess} The work on the other nodes was finished."))
 
-    def _removal(self, daemonset: Json | None) -> Removal:
-        return Removal(daemonset, self._server, self._order, self._settings, self._policy, self._lost, self._record)
+    def _removal(self, daemonset: WholeResource | None) -> Removal:
+        return Removal(daemonset, self._server, self._order, self._settings, self._policy, self._lost, self._report)
 
-    def _rollout(self, daemonset: Json) -> Rollout:
-        return Rollout(daemonset, self._server, self._order, self._lost, self._record)
+    def _rollout(self, daemonset: WholeResource) -> Rollout:
+        return Rollout(daemonset, self._server, self._order, self._lost, self._report)
 
-    def _create(self, definition: Json, expected: Json) -> Json:
-        self._record.wait_for(f"{self._order.key} may not have been created; the next run does that.")
+    def _create(self, definition: Json, expected: Json) -> WholeResource:
+        self._report.wait_for(f"{self._order.key} may not have been created; the next run does that.")
         return self._server.create(definition, expected)
 
-    def _namespace(self) -> Json | None:
+    def _namespace(self) -> WholeResource | None:
         return self._server.fetch(NAMESPACES.path(name=self._order.key.namespace))
 
-    def _refuse_if_kept(self, marked: Json | None) -> None:
-        for section in ("annotations", "labels") if marked else ():
-            mark = ((marked or {})["metadata"].get(section) or {}).get(KEEP)
-            if mark is not None and keep_protection(mark, "", self._server.transport.now() or 0):
+    def _refuse_if_kept(self, marked: Resource | None) -> None:
+        for mark in marked.values_of(KEEP) if marked else ():
+            if keep_protection(mark, "", self._server.transport.now() or 0):
                 raise InputError(
                     f"{self._order.key} is kept by a {KEEP} mark, so nothing was changed; remove the mark."
                 )
 
-    def _own_definition(self, live: Json | None, saved: Json | None) -> Json:
-        if live and (not is_terminating(live) or HOLD in finalizers(live) or saved):
-            return creatable(live, with_owners=True)
+    def _own_definition(self, live: WholeResource | None, saved: Json | None) -> Json:
+        if live and (not live.terminating or HOLD in live.finalizers or saved):
+            return creatable(live.body, with_owners=True)
         if saved is None:
             state = "is being deleted" if live else "does not exist"
             raise InputError(f"{self._order.key} {state}, and no definition of it was saved; give definition or src.")
         return saved
 
-    def _reason_to_deploy(self, live: Json | None, expected: Json) -> str | None:
+    def _reason_to_deploy(self, live: WholeResource | None, expected: Json) -> str | None:
         if live is None:
             return "it does not exist"
-        if is_terminating(live) or HOLD in finalizers(live):
+        if live.terminating or HOLD in live.finalizers:
             return "an earlier removal was cut short"
         if self._order.state != "present":
             return f"state is {self._order.state}"

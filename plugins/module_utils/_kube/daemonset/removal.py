@@ -13,17 +13,15 @@ from ..._core.policy import Policy
 from ..._core.progress import Outcome, Progress
 from ..._core.text import some
 from ..actions import Delete
-from ..client.objects import finalizers, is_terminating
 from ..cluster import Cluster
-from ..model.json_object import Json
-from ..model.resources import Pod
+from ..model.resources import Pod, WholeResource
 from ..model.settings import Scope, Settings
 from ..rule import Finding, Rule
 from . import obstacles
 from .lost_nodes import LostNodes
 from .order import Order
 from .pod_rules import PodRules
-from .record import Record
+from .report import Report
 from .server import Server
 
 
@@ -32,22 +30,22 @@ class Removal:
 
     def __init__(
         self,
-        daemonset: Json | None,
+        daemonset: WholeResource | None,
         server: Server,
         order: Order,
         settings: Settings,
         policy: Policy,
         lost: LostNodes,
-        record: Record,
+        report: Report,
     ):
         self._daemonset = daemonset
-        self._uid: str | None = daemonset["metadata"]["uid"] if daemonset else None
+        self._uid: str | None = daemonset.uid if daemonset else None
         self._server = server
         self._order = order
         self._settings = replace(settings, scope=Scope(order.namespaces, ()))
         self._policy = policy
         self._lost = lost
-        self._record = record
+        self._report = report
         self._rules = PodRules(order, self._uid)
         # What `try_out` has found.
         self._old: list[Progress] = []
@@ -68,7 +66,7 @@ class Removal:
     def give_up(self, trial: Plan) -> None:
         for row in trial.with_outcome(Outcome.PLANNED):
             row.settle(Outcome.BLOCKED, "nothing was begun")
-        self._record.add(trial)
+        self._report.add(trial)
 
     def obstacles(self, trial: Plan) -> Iterator[str]:
         """What would keep it from finishing, other than the number of lost nodes, which it notes."""
@@ -81,9 +79,9 @@ class Removal:
                 _settle_as_stranded(row)
         self._lost.note_old(self._daemonset, [_pod(row.finding) for row in self._old])
         # A removal that has begun is better finished than refused.
-        if not (self._daemonset and is_terminating(self._daemonset)):
+        if not (self._daemonset and self._daemonset.terminating):
             yield from obstacles.to_removal(awaited, trial.now or 0.0)
-        self._record.plan.warnings += obstacles.long_grace_period(awaited, self._server.deadline.remaining)
+        self._report.plan.warnings += obstacles.long_grace_period(awaited, self._server.deadline.remaining)
         # They go last, so a missing right there would show only when the DaemonSet is gone.
         elsewhere = {
             pod.key.namespace: pod for pod, _unused in awaited if pod.key.namespace != self._order.key.namespace
@@ -137,7 +135,7 @@ class Removal:
             stage.stopped = (
                 f"{stage.stopped or ''} {self._order.key} {unfinished}; the next run goes on from here.".strip()
             )
-        self._record.add(stage)
+        self._report.add(stage)
 
     def _sweep(self, rules: Sequence[Rule], *, check_mode: bool) -> Plan:
         transport, deadline = self._server.transport, self._server.deadline
@@ -152,8 +150,8 @@ class Removal:
 
     def _is_gone(self) -> bool:
         old = self._server.daemonset(self._uid)
-        held = f", held by the finalizer {some(finalizers(old))}" if old and finalizers(old) else ""
-        self._record.wait_for(f"The old {self._order.key} is still there{held}. Nothing was created.")
+        held = f", held by the finalizer {some(old.finalizers)}" if old and old.finalizers else ""
+        self._report.wait_for(f"The old {self._order.key} is still there{held}. Nothing was created.")
         return old is None
 
 

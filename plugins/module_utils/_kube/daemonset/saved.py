@@ -7,9 +7,10 @@ import json
 
 from ..._core.errors import InputError
 from ..client.discovery import CONFIGMAPS
-from ..client.objects import Forbidden, deletion_of, identity
+from ..client.objects import Forbidden, deletion_of
 from ..client.writes import Request
 from ..model.json_object import Json
+from ..model.resources import WholeResource
 from .server import Server
 
 FORMAT = "1"
@@ -28,7 +29,7 @@ class SavedDefinition:
         stored = self._server.fetch(self._path)
         if stored is None or not _is_ours(stored):
             return None
-        data = stored.get("data") or {}
+        data = stored.body.get("data") or {}
         try:
             definition = dict(json.loads(data["definition"]))
             named = (definition["kind"], definition["metadata"]["namespace"], definition["metadata"]["name"])
@@ -45,21 +46,21 @@ class SavedDefinition:
         metadata = {"name": self._name, "labels": {_LABEL: "true"}}
         data = {"format": FORMAT, "definition": json.dumps(definition, indent=1)}
 
-        def decide(current: Json | None) -> Request | None:
+        def decide(current: WholeResource | None) -> Request | None:
             if current is None:
                 return Request("POST", {"metadata": metadata, "data": data})
             if not _is_ours(current):
                 raise InputError(
                     f"A ConfigMap {self._name} is in the way of saving {self._key}; rename it, or give src."
                 )
-            if current.get("data") == data:
+            if current.body.get("data") == data:
                 return None
-            return Request("PUT", {"metadata": {**metadata, **identity(current)}, "data": data})
+            return Request("PUT", {"metadata": {**metadata, **current.identity}, "data": data})
 
         self._server.change(self._path, f"save the definition of {self._key}", decide)
 
     def discard(self) -> None:
-        def decide(current: Json | None) -> Request | None:
+        def decide(current: WholeResource | None) -> Request | None:
             return deletion_of(current) if current and _is_ours(current) else None
 
         try:
@@ -69,5 +70,5 @@ class SavedDefinition:
             return
 
 
-def _is_ours(configmap: Json) -> bool:
-    return _LABEL in (configmap["metadata"].get("labels") or {})
+def _is_ours(configmap: WholeResource) -> bool:
+    return _LABEL in configmap.labels

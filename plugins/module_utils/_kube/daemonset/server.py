@@ -9,12 +9,12 @@ from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError
 from ..._core.retry import with_retries
 from ..client.discovery import DAEMONSETS, PODS, Endpoint
-from ..client.objects import deletion_of, fetch, finalizers, identity, is_terminating
+from ..client.objects import deletion_of, fetch
 from ..client.transport import Transport
 from ..client.writes import MERGE_PATCH, Request, attempt
 from ..model.json_object import Json
 from ..model.marks import REDEPLOY_FINALIZER
-from ..model.resources import Key, Pod
+from ..model.resources import Key, Pod, WholeResource
 from .manifest import LAST_APPLIED
 
 # While this holds a deleted DaemonSet, its controller makes no pods and the garbage collector takes none, so that each
@@ -33,21 +33,21 @@ class Server:
         self.changed = False
         self._path = DAEMONSETS.path(key.namespace, key.name)
 
-    def fetch(self, path: str) -> Json | None:
+    def fetch(self, path: str) -> WholeResource | None:
         return fetch(self.transport, path)
 
-    def daemonset(self, uid: str | None = None) -> Json | None:
+    def daemonset(self, uid: str | None = None) -> WholeResource | None:
         found = self.fetch(self._path)
-        return found if found and uid in (None, found["metadata"]["uid"]) else None
+        return found if found and uid in (None, found.uid) else None
 
-    def change(self, path: str, purpose: str, decide: Callable[[Json | None], Request | None]) -> Json | None:
+    def change(self, path: str, purpose: str, decide: Callable[[WholeResource | None], Request | None]) -> Json | None:
         """Read the object at `path` and send what `decide` makes of it. Every retry reads again."""
 
         def once() -> Json | None:
             current = self.fetch(path)
             request = decide(current)
             if request is None:
-                return current
+                return current.body if current else None
             before, self.changed = self.changed, True
             try:
                 return attempt(self.transport, path.rpartition("/")[0] if request.method == "POST" else path, request)
@@ -60,7 +60,7 @@ class Server:
         except ActionFailed as failure:
             raise ActionFailed(f"Failed to {purpose}: {failure}.") from None
 
-    def as_it_would_be(self, definition: Json, live: Json | None) -> Json:
+    def as_it_would_be(self, definition: Json, live: WholeResource | None) -> Json:
         """The definition with the server's defaults, once the server has accepted it."""
         metadata = {key: value for key, value in definition["metadata"].items() if key != "name"}
         try:
@@ -96,30 +96,33 @@ class Server:
         return None
 
     def begin_deletion(self, uid: str) -> None:
-        def hold(current: Json) -> Request | None:
-            metadata = {**identity(current), "finalizers": [*finalizers(current), HOLD]}
-            return None if HOLD in finalizers(current) else Request("PATCH", {"metadata": metadata}, MERGE_PATCH)
+        def hold(current: WholeResource) -> Request | None:
+            metadata = {**current.identity, "finalizers": [*current.finalizers, HOLD]}
+            return None if HOLD in current.finalizers else Request("PATCH", {"metadata": metadata}, MERGE_PATCH)
 
         for step in (hold, deletion_of):
-            self._change_own(uid, "delete", step, unless=is_terminating)
+            self._change_own(uid, "delete", step, unless=lambda current: current.terminating)
 
     def finish_deletion(self, uid: str) -> None:
-        def release(current: Json) -> Request:
-            metadata = {**identity(current), "finalizers": [name for name in finalizers(current) if name != HOLD]}
+        def release(current: WholeResource) -> Request:
+            metadata = {**current.identity, "finalizers": [name for name in current.finalizers if name != HOLD]}
             return Request("PATCH", {"metadata": metadata}, MERGE_PATCH)
 
-        self._change_own(uid, "release", release, unless=lambda current: HOLD not in finalizers(current))
+        self._change_own(uid, "release", release, unless=lambda current: HOLD not in current.finalizers)
 
-    def create(self, definition: Json, expected: Json) -> Json:
-        def decide(current: Json | None) -> Request | None:
+    def create(self, definition: Json, expected: Json) -> WholeResource:
+        def decide(current: WholeResource | None) -> Request | None:
             if current is None:
                 return Request("POST", definition, suffix="?fieldValidation=Strict")
             # A lost reply, or another run with the same definition.
-            if is_terminating(current) or differences(expected, current):
+            if current.terminating or differences(expected, current):
                 raise ActionFailed("something else has created it meanwhile; see whether a controller manages it")
             return None
 
-        return self.change(self._path, f"create {self.key}", decide) or {}
+        created = self.change(self._path, f"create {self.key}", decide)
+        if created is None:
+            raise ActionFailed(f"Failed to create {self.key}: the server did not return it.")
+        return WholeResource(created)
 
     @property
     def _prefix(self) -> str:
@@ -133,19 +136,23 @@ class Server:
         )
 
     def _change_own(
-        self, uid: str, verb: str, decide: Callable[[Json], Request | None], unless: Callable[[Json], bool]
+        self,
+        uid: str,
+        verb: str,
+        decide: Callable[[WholeResource], Request | None],
+        unless: Callable[[WholeResource], bool],
     ) -> None:
-        def if_still_there(current: Json | None) -> Request | None:
-            return decide(current) if current and current["metadata"]["uid"] == uid and not unless(current) else None
+        def if_still_there(current: WholeResource | None) -> Request | None:
+            return decide(current) if current and current.uid == uid and not unless(current) else None
 
         self.change(self._path, f"{verb} {self.key}", if_still_there)
 
 
-def differences(wanted: Json, live: Json) -> list[str]:
+def differences(wanted: Json, live: WholeResource) -> list[str]:
     """The fields in which `live` departs from `wanted`. Others' labels and annotations on it are no difference."""
-    paths = _differing(wanted["spec"], live["spec"], "spec")
+    paths = _differing(wanted["spec"], live.body["spec"], "spec")
     for section in ("labels", "annotations"):
-        present = live["metadata"].get(section) or {}
+        present = live.body["metadata"].get(section) or {}
         for name, value in (wanted["metadata"].get(section) or {}).items():
             if present.get(name) != value and name != LAST_APPLIED and not name.startswith("deprecated.daemonset."):
                 paths.append(f"metadata.{section}.{name}")

@@ -8,11 +8,10 @@ from ..._core.errors import NoleakError
 from ..._core.text import counted, printable, some
 from ..._core.times import format_time, parse_time
 from ..client.discovery import NODES
-from ..client.objects import identity
 from ..client.transport import ApiError
 from ..client.writes import Request
 from ..model.json_object import Json
-from ..model.resources import Node, condition
+from ..model.resources import Node, WholeResource, condition
 from .order import Order
 from .server import Server
 
@@ -30,9 +29,9 @@ class Validation:
         """A node's clock may run ahead, so that its last report looks newer than this deployment."""
         self._before = self._read()
 
-    def collect(self, daemonset: Json, nodes: Iterable[str]) -> list[str]:
+    def collect(self, daemonset: WholeResource, nodes: Iterable[str]) -> list[str]:
         """Update the verdicts, and name the nodes that have not reported every condition."""
-        self._deployed = parse_time(daemonset["metadata"]["creationTimestamp"]) or float("inf")
+        self._deployed = daemonset.created or float("inf")
         reports = self._read()
         self.verdicts = {node: self._verdict(node, reports.get(node, {})) for node in sorted({*nodes, *self.verdicts})}
         return [node for node, verdict in self.verdicts.items() if verdict["missing"]]
@@ -60,18 +59,18 @@ class Validation:
         lost = sorted(self._not_ready - self.verdicts.keys())
         return [f"Not validated, because not Ready: {some(lost, 10)}."] if lost else []
 
-    def _marking(self, node: Json | None) -> Request | None:
+    def _marking(self, node: WholeResource | None) -> Request | None:
         if node is None:
             return None
-        reports, now = self._reports(node), format_time(self._server.transport.now() or 0)
+        reports, now = self._reports(node.body), format_time(self._server.transport.now() or 0)
         stale = [
             name
-            for name in self._verdict(node["metadata"]["name"], reports)["missing"]
+            for name in self._verdict(node.key.name, reports)["missing"]
             if reports[name].get("status") != "Unknown"
         ]
         said = {"status": "Unknown", "reason": "ValidatorSilent", "message": f"{self._server.key} did not report"}
         body = {
-            "metadata": identity(node),
+            "metadata": node.identity,
             "status": {"conditions": [{"type": n, **said, "lastTransitionTime": now} for n in stale]},
         }
         return Request("PATCH", body, "application/strategic-merge-patch+json", "/status") if stale else None

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 from ..._core.errors import InputError
+from ..._core.packages import require
 
 BUILT_IN = (
     "nvidia.com/gpu",
@@ -28,8 +29,7 @@ BUILT_IN = (
     "tpu.google.com",
     "neuron.aws.com",
 )
-_QUANTITY = re.compile(r"([0-9]+(?:\.[0-9]+)?(?:[eE][0-9]{1,2})?)(m|k|M|G|Ki|Mi|Gi)?")
-_SCALE = {None: 1, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
+_MOST_DEVICES = 2**63
 
 
 class Accelerators:
@@ -46,7 +46,7 @@ class Accelerators:
         for name, quantity in resources.items():
             if name not in self._is_accelerator:
                 self._is_accelerator[name] = any(fnmatchcase(name, pattern) for pattern in self._patterns)
-            if self._is_accelerator[name] and (count := _count(quantity)):
+            if self._is_accelerator[name] and (count := _count(str(quantity))):
                 found[name] = count
         return found
 
@@ -71,6 +71,11 @@ class Accelerators:
         return dict(running | peak)
 
 
-def _count(quantity: object) -> int:
-    match = _QUANTITY.fullmatch(str(quantity))
-    return round(float(match[1]) * _SCALE[match[2]]) if match else 0
+@lru_cache(maxsize=256)
+def _count(quantity: str) -> int:
+    """0 for what is no number of devices. A custom resource can hold any text in the place of a quantity."""
+    try:
+        number = require("kubernetes.utils").parse_quantity(quantity)
+        return int(round(number)) if 0 <= number < _MOST_DEVICES else 0
+    except (ValueError, ArithmeticError):
+        return 0

@@ -125,11 +125,25 @@ class Resource:
 
     def named_in(self, mark: str) -> list[str]:
         """The values of a label or annotation, on the object itself and then on its templates."""
+        return [value for value in self.values_of(mark) if value]
+
+    def values_of(self, mark: str) -> list[str]:
+        """As `named_in`, with blank values too. A blank keep mark still keeps."""
         places = (self.labels, self.annotations, *self.facts.get("templates", ()))
-        return [value for marks in places if isinstance(value := marks.get(mark), str) and value]
+        return [value for marks in places if isinstance(value := marks.get(mark), str)]
 
     def is_overdue(self, now: float) -> bool:
         return self.deletion_due is not None and self.deletion_due <= now
+
+
+class WholeResource(Resource):
+    """A Resource that keeps all of its JSON, for a task that compares or rewrites one named object."""
+
+    __slots__ = ("body",)
+
+    def __init__(self, body: Json):
+        super().__init__(body["apiVersion"].rpartition("/")[0], body["kind"], body)
+        self.body = body
 
 
 class Waiting(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._core.errors import InputError
 from ..._core.marks import GANG_LABEL, LEADER_PATTERN
-from ..._core.text import quoted
+from ..._core.text import quoted, some
 from ..._owners.reference import Owner
 from .accelerators import Accelerators
 from .kinds import Kinds
@@ -115,6 +115,10 @@ class Settings:
                 checked(_stripped(name), "object name", "One of fenced_nodes") for name in listed("fenced_nodes")
             ),
         )
+
+
+def about_unknown_fenced_nodes(names: Iterable[str]) -> str:
+    return f"fenced_nodes has {some(names)}, which no node or pod that was read mentions; check the spelling."
 
 
 def _stripped(name: object) -> object:

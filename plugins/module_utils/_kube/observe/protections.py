@@ -63,7 +63,7 @@ def _keep_mark_on_a_template(cluster: Snapshot, finding: Finding) -> Protection 
     named = (cluster.store.get(read) for read in finding.depends_on if isinstance(read, Key))
     # Leaders and parents count although they have finished, as a mark on their pods would.
     for workload in (*_with_workloads_below(cluster, top), *(each for each in named if isinstance(each, Resource))):
-        for value in workload.named_in(KEEP):
+        for value in workload.values_of(KEEP):
             if kept := keep_protection(value, f"{KEEP} on a template of {workload}", cluster.now):
                 return kept
     return None

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.finding import Evidence, Suspect
-from ..._core.text import some
 from ..actions import ForceDelete
 from ..model.resources import Pod, Resource, node_key
+from ..model.settings import about_unknown_fenced_nodes
 from ..model.snapshot import Snapshot
 from ..model.store import Unreadable
 from ..rule import Finding, Need
@@ -42,7 +42,7 @@ def needs(cluster: Snapshot) -> Iterator[Need]:
 def warnings(cluster: Snapshot) -> Iterator[str]:
     unheard_of = [n for n in _fenced_without_pods(cluster) if not isinstance(cluster.store.get(node_key(n)), Resource)]
     if unheard_of:
-        yield f"fenced_nodes has {some(unheard_of)}, which no node or pod that was read mentions; check the spelling."
+        yield about_unknown_fenced_nodes(unheard_of)
 
 
 def _fenced_without_pods(cluster: Snapshot) -> list[str]:

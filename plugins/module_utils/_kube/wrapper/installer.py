@@ -11,10 +11,10 @@ from ..._core.deadline import Deadline
 from ..._core.errors import ActionFailed, InputError, TimedOut, TryAgain
 from ..._core.retry import with_retries
 from ..client.discovery import NAMESPACES
-from ..client.objects import Forbidden, deletion_of, fetch, is_terminating
+from ..client.objects import Forbidden, deletion_of, fetch
 from ..client.transport import Transport
 from ..client.writes import Request, attempt
-from ..model.json_object import Json
+from ..model.resources import WholeResource
 from .parts import NAME, Part, is_ours
 
 
@@ -49,9 +49,9 @@ class Installer:
                 raise ActionFailed(f"Failed to {step.action} {part}: {failure}") from None
         for part, stored in found:
             if not self._present and stored and is_ours(stored):
-                self._await_removal(part, stored["metadata"]["uid"])
+                self._await_removal(part, stored.uid)
 
-    def _step(self, part: Part, stored: Json | None) -> Step | None:
+    def _step(self, part: Part, stored: WholeResource | None) -> Step | None:
         path = part.endpoint.path(part.namespace, NAME)
         if stored is None:
             create = Step("create", part.endpoint.path(part.namespace), Request("POST", part.definition))
@@ -61,16 +61,16 @@ class Installer:
                 raise InputError(f"{part} exists and was not created by noleak.cluster; remove it, then run again.")
             self.warnings.append(f"{part} was not created by noleak.cluster, and stays.")
             return None
-        if is_terminating(stored):
+        if stored.terminating:
             if self._present:
                 raise ActionFailed(f"{part} is being deleted; run again once it is gone.")
             return None
         if not self._present:
             return Step("delete", path, deletion_of(stored))
-        if all(stored.get(field) == value for field, value in part.content.items()):
+        if all(stored.body.get(field) == value for field, value in part.content.items()):
             return None
         # The stored UID and resourceVersion go along, and the server checks both.
-        return Step("update", path, Request("PUT", {**stored, **part.content}))
+        return Step("update", path, Request("PUT", {**stored.body, **part.content}))
 
     def _apply(self, part: Part) -> None:
         """One attempt, on a fresh look."""
@@ -92,7 +92,7 @@ class Installer:
         if (step.action, part) not in self.changes:
             self.changes.append((step.action, part))
 
-    def _read(self, part: Part) -> Json | None:
+    def _read(self, part: Part) -> WholeResource | None:
         return fetch(self._transport, part.endpoint.path(part.namespace, NAME), part)
 
     def _require_namespace(self, name: str) -> None:
@@ -103,6 +103,6 @@ class Installer:
 
     def _await_removal(self, part: Part, uid: str) -> None:
         try:
-            self._deadline.poll(lambda: not (stored := self._read(part)) or stored["metadata"]["uid"] != uid)
+            self._deadline.poll(lambda: not (stored := self._read(part)) or stored.uid != uid)
         except TimedOut as timeout:
             raise TimedOut(f"{timeout} {part} is still being deleted; check its finalizers.") from None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..client.discovery import CONFIGMAPS, Endpoint
 from ..model.json_object import Json
+from ..model.resources import WholeResource
 
 NAME = "noleak-gang-wrapper"
 _MANAGED_BY, _MANAGER = "app.kubernetes.io/managed-by", "noleak.cluster"
@@ -28,8 +29,8 @@ class Part(NamedTuple):
         return {"apiVersion": self.endpoint.api_version, "kind": self.kind, "metadata": metadata, **self.content}
 
 
-def is_ours(stored: Json) -> bool:
-    return bool((stored["metadata"].get("labels") or {}).get(_MANAGED_BY) == _MANAGER)
+def is_ours(stored: WholeResource) -> bool:
+    return stored.labels.get(_MANAGED_BY) == _MANAGER
 
 
 def parts(namespace: str, script: str) -> list[Part]:

@@ -13,7 +13,7 @@ class Halted(Exception):
     """The plan already says why."""
 
 
-class Record:
+class Report:
     def __init__(self, order: Order):
         self.plan = Plan(warnings=list(order.warnings))
         # The `daemonset` of the result.
