@@ -1,4 +1,4 @@
-"""The one way to wait. Every wait ends on a signal, on the deadline, or when the playbook is gone."""
+"""All waiting is done here. Every wait ends on a signal, on the deadline, or when the playbook is gone."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def backoff(attempt: int) -> float:
 
 
 def poll_pauses() -> Iterator[float]:
-    """Seconds between looks: short at first, since most things happen at once."""
+    """Seconds between two polls. They are short at first, because most changes finish at once."""
     pause = 0.05
     while True:
         yield pause
@@ -105,7 +105,7 @@ class Deadline:
         return Call(self, function)
 
     def map(self, function: Callable[[T], R], items: Iterable[T], concurrency: int) -> list[R]:
-        """`function` over `items`, a few at a time. It must do all of its waiting through this deadline."""
+        """Call `function` on each item, a few at a time. It must use this deadline for all of its waiting."""
         listed = list(items)
         if len(listed) < 2:
             return [function(item) for item in listed]
@@ -114,7 +114,7 @@ class Deadline:
 
 
 class Call(Generic[R]):
-    """A blocking call under way. Socket timeouts alone would not end a slow look-up or a trickling reply."""
+    """A blocking call in its own thread. A socket timeout alone would not end a slow DNS query or a slow reply."""
 
     def __init__(self, deadline: Deadline, function: Callable[[], R]):
         self._deadline = deadline

@@ -7,7 +7,7 @@ import traceback
 
 
 class NoleakError(Exception):
-    """Something that the operator can understand and mend."""
+    """An error that the operator can understand and correct."""
 
 
 class InputError(NoleakError):

@@ -21,7 +21,7 @@ class Finished(NamedTuple):
 
     @property
     def complaint(self) -> str:
-        """The last line that it printed about what went wrong."""
+        """The last line of its error output, or else of its output."""
         said = self.errors.strip() or self.output[-400:].decode(errors="replace").strip()
         return printable(said.rpartition("\n")[2], 200) or "no message"
 
@@ -31,7 +31,7 @@ def run_program(
 ) -> Finished:
     """Raises OSError if it cannot be started, and TimeoutError after `limit` seconds."""
     deadline.check()
-    # Files, because a pipe stays open for as long as any daemon that the program leaves running.
+    # Output goes to files. A pipe would stay open as long as any daemon that the program has started.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment, start_new_session=True
@@ -39,7 +39,7 @@ def run_program(
         try:
             code = deadline.start(process.wait).result(limit)
         except BaseException:
-            # Many programs are wrappers, and it is their child that hangs.
+            # The whole process group is killed, because many programs are wrappers whose child is what hangs.
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
             raise

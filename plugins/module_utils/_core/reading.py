@@ -1,4 +1,4 @@
-"""A read whose failure makes something unknown and does not end the task."""
+"""Runs a read that may fail. The failure is noted as unknown, and the task goes on."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Wording helpers. Other people's text passes through here before it is shown."""
+"""Wording helpers. Text from a cluster or a user is cleaned here before it is shown."""
 
 from __future__ import annotations
 

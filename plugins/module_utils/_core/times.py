@@ -69,6 +69,6 @@ def format_time(moment: float) -> str:
 
 
 def latest(*moments: float | None) -> float | None:
-    """The last of `moments`, or None if any is missing: a missing time could be any time."""
+    """The latest of `moments`. None if one is missing, because that one could be the latest."""
     known = [moment for moment in moments if moment is not None]
     return max(known) if known and len(known) == len(moments) else None

@@ -34,7 +34,7 @@ class Change(Action):
         return None
 
     def is_requested(self, current: Resource) -> bool:
-        """Whether `current`, the target as it is now, shows that the change has been asked for."""
+        """Whether the target, as it is now, shows that the change has already been requested."""
         raise NotImplementedError
 
     def is_complete(self, current: Resource) -> bool:
@@ -53,12 +53,12 @@ class Change(Action):
 class Delete(Change):
     name = "delete"
     stops_dependents = True
-    # In place of the pod's own.
+    # Seconds. It replaces the pod's own grace period.
     grace_period: int | None = None
     may_escalate: bool = False
 
     def request(self) -> Request:
-        # A workload that stays until its pods are gone shows the next run what a killed one had begun.
+        # With Foreground the workload stays until its pods are gone, so the next run sees it if this one is killed.
         policy = "Foreground" if self.pods and not isinstance(self.target, Pod) else "Background"
         grace = {} if self.grace_period is None else {"gracePeriodSeconds": self.grace_period}
         return Request("DELETE", {"preconditions": self._identity(), "propagationPolicy": policy, **grace})
@@ -70,7 +70,7 @@ class Delete(Change):
 @dataclass
 class ForceDelete(Delete):
     name = "force_delete"
-    # It removes the record. Whether the container still runs is up to the node.
+    # It removes only the API object. The container may still run on the node.
     frees_devices = False
 
     def request(self) -> Request:
@@ -124,7 +124,7 @@ class Deactivate(Suspend):
 
 @dataclass
 class DeleteWorkload(Delete):
-    """Kueue's finalizer guards a Workload for as long as its job may run, and that job is gone."""
+    """Removes Kueue's finalizer first. It protects a Workload while the job may run, and that job is gone."""
 
     def request(self) -> Request:
         if KUEUE_IN_USE not in self.target.finalizers:

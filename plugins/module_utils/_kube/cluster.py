@@ -82,7 +82,7 @@ class Cluster(System[ClusterView, Finding]):
                 failures.append(str(error))
 
         try:
-            # The read-back matters more, and must keep its time.
+            # Events get only part of the remaining time, because the read-back matters more.
             with self._deadline.shortened_to(min(_TIME_FOR_EVENTS, self._deadline.remaining / 4)):
                 self._deadline.map(post, logged, self._concurrency)
         except TimedOut:
@@ -112,7 +112,7 @@ class Cluster(System[ClusterView, Finding]):
         return Snapshot(self._reader.store, self._settings, self._settings.scope, now)
 
     def _endpoint(self, key: Key) -> Endpoint:
-        # It was read from there, so discovery knows it.
+        # The object has been read, so discovery knows its endpoint.
         return cast("Endpoint", self._reader.discovery.endpoint(key.group, key.kind))
 
     def _now(self) -> float:

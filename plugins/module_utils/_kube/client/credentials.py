@@ -58,7 +58,7 @@ class Credentials:
         return self._session
 
     def renew(self, stale: Session) -> bool:
-        """Replace `stale`, once for all the threads that ask. False if there is nothing newer to try."""
+        """Log in again, once for all threads. False if there is no newer session than `stale`."""
         if not self._context.user.keys() & {"exec", "tokenFile", "auth-provider"}:
             return False
         with self._lock:
@@ -201,7 +201,7 @@ def _in_cluster_context() -> Context:
 
 
 def _override(context: Context, options: Mapping[str, Any]) -> None:
-    """Single options win over what the kubeconfig says."""
+    """Options such as `host` and `api_key` override the kubeconfig."""
     if options.get("host"):
         context.cluster["server"] = options["host"]
     if options.get("validate_certs") is not None:
@@ -221,6 +221,6 @@ def _override(context: Context, options: Mapping[str, Any]) -> None:
     elif options.get("username") and options.get("password"):
         login = {"username": options["username"], "password": options["password"]}
     if login:
-        # The server prefers a certificate to a token, so the kubeconfig's would decide who acts.
+        # The server prefers a certificate to a token. The kubeconfig's certificate would override the given login.
         replaced = _LOGIN_KEYS if options.get("client_cert") else _LOGIN_KEYS + _CERTIFICATE_KEYS
         context.user = {**{key: value for key, value in context.user.items() if key not in replaced}, **login}

@@ -1,4 +1,4 @@
-"""Where a kind is served. A discovery that fails is an error, never "no such kind"."""
+"""Finds the API path of a kind. A failed discovery is an error, and never means "no such kind"."""
 
 from __future__ import annotations
 

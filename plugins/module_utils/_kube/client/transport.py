@@ -49,7 +49,7 @@ class ApiError(NoleakError):
         return self.status == 404 and isinstance(details, dict) and details.get("name") == name
 
 
-class _Hopeless(ApiError):
+class _FinalError(ApiError):
     retryable = False
 
 
@@ -61,7 +61,7 @@ class Transport:
         self._urllib3 = require("urllib3")
         self._clock_offset: float | None = None
         self._quiet_until = 0.0
-        # It would repeat for every request; the module warns once instead.
+        # urllib3 would warn at every request. The module warns once.
         warnings.simplefilter("ignore", self._urllib3.exceptions.InsecureRequestWarning)
 
     def now(self) -> float | None:
@@ -74,7 +74,7 @@ class Transport:
     def list(
         self, path: str, reduce: Callable[[Json], T], query: Mapping[str, str], *, metadata_only: bool = False
     ) -> list[T]:
-        """A whole list or an error, never a part. Only what `reduce` returns outlives its page."""
+        """The whole list, or an error. To save memory, only what `reduce` returns for each item is kept."""
         accept = _METADATA_LIST if metadata_only else _JSON
         for restarts_left in reversed(range(_LIST_RESTARTS + 1)):
             try:
@@ -85,7 +85,7 @@ class Transport:
         raise AssertionError
 
     def write(self, method: str, path: str, body: Json, content_type: str = _JSON) -> Json:
-        """One attempt. Whether to try again is for the executor, which looks first."""
+        """One attempt. The executor decides on a retry, after it has read the object again."""
         headers = {"Accept": _JSON, "Content-Type": content_type}
         return self._parse(self._exchange(method, path, headers, json.dumps(body).encode()))
 
@@ -98,7 +98,7 @@ class Transport:
         def fetch(url: str) -> bytes:
             call = ahead.pop(url, None)
             body = call.result() if call else self._exchange("GET", url, {"Accept": accept})
-            # The token stands at the start of a page, so the server can prepare the next while this one is parsed.
+            # The continue token is at the start of a page, so the next page is requested while this one is parsed.
             if match := _CONTINUE.search(body[:4096].partition(b'"items"')[0]):
                 following = address(match[1].decode())
                 if following not in ahead:
@@ -111,11 +111,11 @@ class Transport:
         while True:
             page = self._read(address(token), accept, fetch)
             if "items" not in page or not isinstance(page.get("metadata"), dict):
-                raise _Hopeless(
+                raise _FinalError(
                     f"{self._credentials.server} did not answer with a list; check that it is the API server"
                 )
             yield page["items"] or ()
-            # Or two parsed pages would be in memory at once.
+            # Otherwise two parsed pages would be in memory at once.
             (page["items"] or []).clear()
             token = page["metadata"].get("continue")
             if not token:
@@ -151,7 +151,7 @@ class Transport:
             if response.status == 401 and self._credentials.renew(session):
                 response = self._send(self._credentials.session(), method, url, headers, body)
         except InputError as error:
-            raise _Hopeless(str(error), 401) from None
+            raise _FinalError(str(error), 401) from None
         if 200 <= response.status < 300:
             if server_time := parse_http_date(response.headers.get("Date", "")):
                 self._clock_offset = server_time - time.monotonic()
@@ -182,9 +182,9 @@ class Transport:
         except (self._urllib3.exceptions.HTTPError, OSError) as error:
             cause = _root_cause(error)
             if "CERTIFICATE_VERIFY_FAILED" in cause:
-                raise _Hopeless(f"the certificate of {server} is not trusted ({cause}); set ca_cert") from None
+                raise _FinalError(f"the certificate of {server} is not trusted ({cause}); set ca_cert") from None
             if "Tunnel connection failed: 407" in cause:
-                raise _Hopeless(
+                raise _FinalError(
                     f"the proxy to {server} wants a valid name and password; put them in proxy or proxy_headers"
                 ) from None
             via = " through the proxy" if isinstance(error, self._urllib3.exceptions.ProxyError) else ""

@@ -1,4 +1,4 @@
-"""One attempt at a change, with its failure in the executor's terms."""
+"""Sends one change, and turns a failure into the error that the executor expects."""
 
 from __future__ import annotations
 

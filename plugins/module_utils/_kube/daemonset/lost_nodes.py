@@ -57,7 +57,7 @@ class LostNodes:
     def note_new(self, nodes: Iterable[str]) -> None:
         """Note the lost ones among the nodes of the new DaemonSet."""
         wanted = set(nodes)
-        # A validator's pod on a fenced node is forced, so only its silence could fail the task.
+        # A validator's pod on a fenced node is force-deleted, so that node matters only if silence fails the task.
         is_silence_allowed = self._order.state == "validated" and "silent" not in self._order.fail_on
         self.counted.update(filter(self.health.is_lost, wanted.difference(self._fenced if is_silence_allowed else ())))
         if wanted:
@@ -68,7 +68,7 @@ class LostNodes:
 
     def excess(self) -> str | None:
         """What is wrong, if there are more than max_unready allows."""
-        # A share cannot be judged without a size. There is then no running pod to lose.
+        # If the number of nodes is unknown, no pod is running, so any percentage above 0 allows the lost ones.
         if len(self.counted) <= self._order.tolerated(self._fleet or 100 * len(self.counted)):
             return None
         # A DaemonSet that tolerates every taint gets a pod even on a fenced node.

@@ -101,7 +101,7 @@ def creatable(daemonset: Mapping[str, Any], *, with_owners: bool = False) -> Jso
     metadata = {key: daemonset["metadata"][key] for key in kept if daemonset["metadata"].get(key)}
     if isinstance(metadata.get("annotations"), Mapping):
         metadata["annotations"] = {k: v for k, v in metadata["annotations"].items() if k != _SET_BY_THE_SERVER}
-    # Anything else stays, for the server to refuse: it is most likely a misplaced field.
+    # Other top-level keys are kept. They are most likely misplaced fields, which the server will refuse.
     rest = {key: value for key, value in daemonset.items() if key != "status"}
     try:
         return dict(

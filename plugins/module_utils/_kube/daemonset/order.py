@@ -1,4 +1,4 @@
-"""What the operator has asked of a DaemonSet."""
+"""The options of daemonset_redeploy, parsed and checked."""
 
 from __future__ import annotations
 

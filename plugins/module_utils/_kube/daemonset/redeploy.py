@@ -90,7 +90,9 @@ class Redeploy:
             if order.state == "validated":
                 # Otherwise it would be created, and its keep mark would then forbid its removal.
                 self._refuse_if_kept(self._namespace())
-                self._refuse_if_kept(self._settings.kinds.reduce(*order.key[:2], expected))
+                # The result of a dry run has no version.
+                unsaved = {**expected, "metadata": {"resourceVersion": "", **expected["metadata"]}}
+                self._refuse_if_kept(self._settings.kinds.reduce(*order.key[:2], unsaved))
                 self._validation.note_earlier_reports()
             removal = self._prepare_removal(live, expected, check_mode)
             if not check_mode:
@@ -143,7 +145,7 @@ class Redeploy:
         return removal
 
     def _judge_lost_nodes(self) -> None:
-        """Nodes that were lost on the way can only fail the task now: to stop earlier would leave no node served."""
+        """Nodes lost during the run fail the task only at its end. Stopping earlier would leave no node with a pod."""
         self._plan.warnings += self._lost.warnings()
         if excess := self._lost.excess():
             self._plan.include(Plan(stopped=f"{excess} The work on the other nodes was finished."))

@@ -82,7 +82,7 @@ class Removal:
         if not (self._daemonset and self._daemonset.terminating):
             yield from obstacles.to_removal(awaited, trial.now or 0.0)
         self._report.plan.warnings += obstacles.long_grace_period(awaited, self._server.deadline.remaining)
-        # They go last, so a missing right there would show only when the DaemonSet is gone.
+        # Auxiliary pods are deleted last. Without this dry run, a missing right would show only after the removal.
         elsewhere = {
             pod.key.namespace: pod for pod, _unused in awaited if pod.key.namespace != self._order.key.namespace
         }
@@ -114,7 +114,7 @@ class Removal:
             self._add(self._sweep([self._rules.auxiliary], check_mode=False))
 
     def _clear_old_pods(self) -> bool:
-        """Whether there were any."""
+        """Remove the old pods, and return whether there were any."""
         swept = self._sweep([self._rules.old], check_mode=False)
         if kept := _first_kept(swept.rows):
             swept.stopped = f"{kept.subject} was not stopped: {kept.detail}."

@@ -10,7 +10,7 @@ from .order import Order
 
 
 class Halted(Exception):
-    """The plan already says why."""
+    """Ends a redeploy early. The reason is already in the plan."""
 
 
 class Report:

@@ -1,4 +1,4 @@
-"""The copy of a live DaemonSet's definition that outlasts a run killed between delete and create."""
+"""A copy of a live DaemonSet's definition, for the next run if this one is killed between delete and create."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class SavedDefinition:
         try:
             self._server.change(self._path, f"delete the saved definition of {self._key}", decide)
         except Forbidden:
-            # Whoever may not read ConfigMaps has saved nothing.
+            # An account that may not read ConfigMaps cannot have saved one.
             return
 
 

@@ -80,7 +80,7 @@ class Server:
         try:
             self._try_out(PODS, {**template, "metadata": {**template["metadata"], "generateName": self._prefix}})
         except ActionFailed as refusal:
-            # The right to create pods is not demanded, and the old pods still use up quota.
+            # These are expected: this account may have no right to create pods, and the old pods still use quota.
             if not any(excuse in str(refusal) for excuse in ("cannot create resource", "exceeded quota")):
                 raise InputError(
                     f"The server refuses the pods of {self.key}, so nothing was changed: {refusal}."
@@ -114,7 +114,7 @@ class Server:
         def decide(current: WholeResource | None) -> Request | None:
             if current is None:
                 return Request("POST", definition, suffix="?fieldValidation=Strict")
-            # A lost reply, or another run with the same definition.
+            # It exists already. That is fine after a lost reply, or if another run has created the same.
             if current.terminating or differences(expected, current):
                 raise ActionFailed("something else has created it meanwhile; see whether a controller manages it")
             return None

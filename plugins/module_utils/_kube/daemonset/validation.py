@@ -26,7 +26,7 @@ class Validation:
         self.verdicts: dict[str, Json] = {}
 
     def note_earlier_reports(self) -> None:
-        """A node's clock may run ahead, so that its last report looks newer than this deployment."""
+        """Remember the old reports. If a node's clock runs ahead, its old report looks newer than this deployment."""
         self._before = self._read()
 
     def collect(self, daemonset: WholeResource, nodes: Iterable[str]) -> list[str]:
@@ -76,7 +76,7 @@ class Validation:
         return Request("PATCH", body, "application/strategic-merge-patch+json", "/status") if stale else None
 
     def _verdict(self, node: str, reports: Json) -> Json:
-        # A fault stands, or the verdict would depend on how long the other nodes take.
+        # A reported fault is never withdrawn. Otherwise the verdict would depend on how long the other nodes take.
         faults, missing = dict(self.verdicts.get(node, {}).get("faults", {})), []
         for name in self._order.node_conditions:
             report = reports.get(name, {})

@@ -76,6 +76,6 @@ def _count(quantity: str) -> int:
     """0 for what is no number of devices. A custom resource can hold any text in the place of a quantity."""
     try:
         number = require("kubernetes.utils").parse_quantity(quantity)
-        return int(round(number)) if 0 <= number < _MOST_DEVICES else 0
+        return round(number) if 0 <= number < _MOST_DEVICES else 0
     except (ValueError, ArithmeticError):
         return 0

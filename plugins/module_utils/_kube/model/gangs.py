@@ -19,7 +19,7 @@ from .store import Gap, Read, Search, Unreadable
 
 @dataclass
 class Member:
-    """The highest object that would replace the labelled ones under it."""
+    """The labelled objects of a gang, under the highest controller that would create them again."""
 
     top: Resource
     labelled: list[Resource] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Gang:
 
     @cached_property
     def depends_on(self) -> tuple[Read, ...]:
-        """A new leader of any kind would change the verdict."""
+        """The leaders, and the lists in which a new leader of any kind would appear."""
         workloads = (Search(*kind, self.namespace) for kind in self._cluster.settings.kinds.of_runs)
         pods = Search(*POD, self.namespace, self._cluster.settings.gang.selector)
         return (*(each.key for leader in self.leaders for each in (leader.top, *leader.labelled)), pods, *workloads)
@@ -82,7 +82,7 @@ class Gang:
         return ended is not None and (member.joined is None or member.joined > ended)
 
     def also_serves_another(self, member: Member) -> bool:
-        """Whether it names a pod or a run that may be alive, and that is neither of the gang nor a leader's owner."""
+        """Whether the member has an owner that may be alive, outside the gang and not shared with a leader."""
         lineage, top = self._cluster.lineage, member.top
         shared = self._uids_and_marks_of_the_gang
         if top.annotations.get(OWNER) not in shared and lineage.may_have_live_marked_owner(top, shared):
@@ -110,7 +110,7 @@ class Gang:
         below = lineage.descendants(member.top)
         if spare_leaders and any(resource.uid in self._leader_uids for resource in below):
             return "it owns the leader"
-        # A workload without the label is a member only through its pods, so all of them must be.
+        # A workload without the label is a member only if all of its pods have the label.
         is_labelled = self.id in member.top.named_in(label)
         if set(member.top.named_in(label)) - {self.id}:
             return "its labels or templates name another gang"
@@ -156,7 +156,7 @@ def _has_leader_label(resource: Resource) -> bool:
 
 
 def find_gangs(cluster: Snapshot) -> list[Gang]:
-    """The gangs in scope, less those of which any part could not be read: that part could be the leader."""
+    """The gangs in scope. One that could not be read completely is left out: the unread part may be its leader."""
     members: dict[tuple[str, str], dict[str, Member]] = defaultdict(dict)
     unreadable = set()
     for resource, gang_id in _labelled(cluster):

@@ -1,4 +1,4 @@
-"""The kinds that hold quota or devices without being work, and the facts that are kept of each."""
+"""The kinds that hold quota, devices or data and run nothing, and the fields that are kept of each."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ class Kinds:
         return key[:2] == POD or key[:2] in self.workloads
 
     def never_ends(self, key: Key) -> bool:
-        """True of a kind that replaces a finished child, and never runs it again or counts it."""
+        """True of a kind that has no final state, such as a Deployment. It never runs a finished child again."""
         kind = self.workloads.get(key[:2])
         return kind is not None and not kind.can_end
 

@@ -30,14 +30,14 @@ class _TooDeep(Exception):
 
 
 class Retention(NamedTuple):
-    """A finished owner's own wish that its workers stay, for good or until some time."""
+    """A finished owner's policy of keeping its workers, for ever or until some time."""
 
     owner: str
     until: float = math.inf
 
 
 class Ending(NamedTuple):
-    """Proof that something has ended, unless it has a `doubt`."""
+    """The evidence that something has ended. It is proof unless `doubt` is set."""
 
     owner: str
     evidence: str
@@ -137,7 +137,7 @@ class Lineage:
         return not (isinstance(owner, Resource) and self.ending(owner))
 
     def controller(self, resource: Resource) -> Resource | Gap | Unreadable:
-        """What would replace `resource`; ABSENT if nothing would."""
+        """The controller that would create `resource` again after its deletion. ABSENT if there is none."""
         reference = next((reference for reference in resource.references if reference.controller), None)
         if reference is None or not self._settings.kinds.replaces(reference.key, resource.key):
             return Gap.ABSENT
@@ -145,7 +145,7 @@ class Lineage:
         return Gap.ABSENT if isinstance(answer, Resource) and answer.ended_as else answer
 
     def ancestor_keys(self, resources: Iterable[Resource]) -> list[Key]:
-        """Every owner that is named, at any height, whether or not it exists."""
+        """The keys of the owners, of their owners and so on, whether or not they exist."""
         keys: dict[Key, None] = {}
         unvisited = list(resources)
         while unvisited:
@@ -161,7 +161,7 @@ class Lineage:
         return descendants(resource, self._children)
 
     def ending(self, resource: Resource) -> Ending | None:
-        """Proof that `resource` has finished for good: nothing above it may still run it again."""
+        """Proof that `resource` has finished, and that none of its owners may run it again."""
         if not resource.ended_as or resource.terminating:
             return None
         return self._once(self._endings, resource, self._prove_ending, None)
@@ -224,7 +224,7 @@ class Lineage:
                 known[uid] = prove(resource)
             except _TooDeep:
                 if self._depth > 1:
-                    # From a lower start, its own chain may be short enough.
+                    # Forget this one. Its own chain is shorter, and may be within the limit.
                     del known[uid]
                     raise
                 self._too_deep.add(uid)

@@ -1,4 +1,4 @@
-"""`links`: the operator's word on which parent some unowned pods belong to."""
+"""The `links` option, which gives a parent to pods that have no owner."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Link:
     parent_kind: tuple[str, str]
     parents: Selection
     parent_name: str | None
-    # Selects all that have the shared label, whatever its value; its text is the label's name.
+    # Selects the objects that have the shared label, with any value. Its `text` is the name of the label.
     shared_label: LabelSelector | None
 
     @classmethod

@@ -48,7 +48,7 @@ class Reference(NamedTuple):
 
 
 def shared(values: Mapping[str, Any] | None) -> Mapping[str, Any]:
-    """One copy for all the siblings that have the same. They follow each other in a list."""
+    """Saves memory: pods of one workload are listed together and have equal labels, so they share one mapping."""
     return _mapping(*values.items()) if values else NOTHING
 
 
@@ -104,7 +104,7 @@ class Resource:
         # The final state, such as Failed, and when it was reached; both None while it runs.
         self.ended_as: str | None = None
         self.ended_at: float | None = None
-        # What the expressions of its workload kind gave.
+        # Fields that only some kinds have, such as the results of a workload kind's expressions.
         self.facts: Mapping[str, Any] = NOTHING
 
     def __str__(self) -> str:
@@ -170,7 +170,7 @@ class Pod(Resource):
         spec, status = raw["spec"], raw.get("status") or NOTHING
         self.node: str = sys.intern(spec.get("nodeName") or "")
         self.grace_period: int = spec.get("terminationGracePeriodSeconds", 30)
-        # Requested; see `held`.
+        # What the pod requests. `held` is what it really holds.
         self.accelerators: Mapping[str, int] = shared(accelerators.of_pod(spec))
         named = (*spec.get("resourceClaims", ()), *status.get("resourceClaimStatuses", ()))
         self.claims = tuple(claim["resourceClaimName"] for claim in named if claim.get("resourceClaimName"))
@@ -204,7 +204,7 @@ _REJECTIONS = ("UnexpectedAdmissionError", "OutOf", "NodeAffinity", "TopologyAff
 def _rejection(status: Mapping[str, Any], states: list[Mapping[str, Any]]) -> str | None:
     reason = status.get("reason") or ""
     rejected = reason.startswith(_REJECTIONS) or (status.get("message") or "").startswith("Pod was rejected")
-    # A restarted kubelet also rejects pods that have run, and their logs are a record.
+    # A restarted kubelet also rejects pods that have run. Those stay, for the sake of their logs.
     has_run = any(
         "running" in state or parse_time(state.get("terminated", NOTHING).get("startedAt")) for state in states
     )

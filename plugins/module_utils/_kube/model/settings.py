@@ -1,4 +1,4 @@
-"""What the operator has told a Kubernetes sweep."""
+"""The options of a Kubernetes sweep, parsed and checked."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Scope:
         return cls(left, ())
 
     def narrowed_to(self, namespace: object) -> Scope:
-        """A namespace that the operator names outright is in scope, unless the operator has also ruled it out."""
+        """The scope of one named namespace. It is an error if `namespaces` or `exclude_namespaces` rules that out."""
         name = checked(namespace, "namespace name", "namespace")
         if self != Scope() and not self.includes(name):
             raise InputError(

@@ -28,7 +28,7 @@ class Snapshot:
         self.unknown = unknown
         self.lineage = Lineage(store, settings, now)
         self.includes = lru_cache(maxsize=None)(scope.includes)
-        # By namespace: the failed read that could hide something that would go with a deleted object.
+        # For each namespace, a failed list that may hide dependents of an object that is to be deleted.
         self.hidden_dependents: dict[str, str] = {}
         self._derived: dict[object, Any] = {}
 
@@ -39,7 +39,7 @@ class Snapshot:
         return cast("T", self._derived[function])
 
     def searches(self, *kinds: tuple[str, str], within: Sequence[str] | None = None) -> list[Search]:
-        """The reads that find every object of `kinds` in scope, or at least `within` some namespaces."""
+        """The lists that find every object of `kinds` in scope or, with `within`, at least in those namespaces."""
         is_few = within is not None and (len(within) <= FEW_NAMESPACES or self.scope.namespaces)
         places = (within or ()) if is_few else self.scope.namespaces or [""]
         return [Search(*kind, namespace) for kind in kinds for namespace in places]

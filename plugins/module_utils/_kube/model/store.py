@@ -17,7 +17,7 @@ FEW_NAMESPACES = 8
 
 class Gap(Enum):
     ABSENT = auto()
-    # The cluster does not have the kind. That is no failed read, and no proof either.
+    # The cluster does not have the kind. That is not a failed read, and does not prove an absence.
     NOT_SERVED = auto()
     ASSUMED_ALIVE = auto()
 
@@ -71,7 +71,7 @@ class Store:
             self._searches[search] = outcome
             return
         for outdated in self._matching(search):
-            # Without a selector this proves it absent. With one, it may only have lost the label.
+            # Missing from a full list, it is absent. Missing from a list by label, it may only have lost the label.
             self.put(outdated.key, Unreadable("it was not read") if search.labels.terms else Gap.ABSENT)
         for resource in outcome:
             self.put(resource.key, resource)

@@ -40,7 +40,7 @@ class WorkloadKind:
     def reduce(self, raw: Json) -> Resource:
         resource = Resource(*self.name, raw)
         for mark in (EXPIRES, OWNER):
-            # The pods would only be replaced, so a mark on their template speaks for the workload.
+            # Deleted pods would be created again, so a mark on their template counts for the workload itself.
             if isinstance(value := dig(raw, "spec", "template", "metadata", "annotations", mark), str):
                 resource.annotations = {mark: value, **resource.annotations}
         facts = {"suspended": self.suspend and _contains(raw, self.suspend), "borrows": self._value("borrows", raw)}
@@ -120,7 +120,7 @@ def _nodes(node: object) -> Iterator[Json]:
 
 
 def _template_marks(value: object, depth: int = 0) -> Iterator[Mapping[str, str]]:
-    """The labels and annotations that the workload gives to what it makes. Each kind keeps them elsewhere."""
+    """The labels and annotations in the workload's templates. Each kind has them at another place in its spec."""
     if isinstance(value, dict) and depth < 12 and "containers" not in value:
         for field, inner in value.items():
             if field in ("labels", "annotations") and isinstance(inner, dict):

@@ -28,7 +28,7 @@ def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
 
 
 def reads_of(cluster: Snapshot, finding: Finding) -> list[Read]:
-    """All that a finding rests on, and all that could carry a keep mark for it. Dependents come first."""
+    """All that a finding depends on, and all that could have a keep mark for it. Dependents are read first."""
     keys = [read for read in finding.depends_on if isinstance(read, Key)]
     below: list[Resource] = []
     if finding.action:
@@ -48,7 +48,7 @@ def reads_of(cluster: Snapshot, finding: Finding) -> list[Read]:
 def keep_mark(cluster: Snapshot, keys: Iterable[Read]) -> Protection | None:
     for key in keys:
         marked = cluster.store.get(key) if isinstance(key, Key) else None
-        # It is meant as an annotation, but whoever sets it as a label means the same.
+        # The mark is documented as an annotation. A label with that name shows the same wish.
         for marks in (marked.annotations, marked.labels) if isinstance(marked, Resource) else ():
             if KEEP in marks and (kept := keep_protection(marks[KEEP], f"{KEEP} on {marked}", cluster.now)):
                 return kept
@@ -56,7 +56,7 @@ def keep_mark(cluster: Snapshot, keys: Iterable[Read]) -> Protection | None:
 
 
 def _keep_mark_on_a_template(cluster: Snapshot, finding: Finding) -> Protection | None:
-    """It would keep the workload's pods, so it keeps the workload while there are none."""
+    """A keep mark on a template counts, also while the workload has no pod that carries it."""
     if finding.action is None:
         return None
     top = finding.action.affected
@@ -93,7 +93,7 @@ def _claimed_by_another(cluster: Snapshot, finding: Finding) -> Resource | None:
     target = finding.action.target
     below = cluster.lineage.descendants(target)
     family = {target.uid, *(resource.uid for resource in below)}
-    # A workload hands its own mark down to pods that are younger than it, and has been judged by it already.
+    # Pods inherit the target's owner mark from its template. That owner was already judged for the target.
     family.update(r.uid for r in cluster.lineage.owners(target) if cluster.lineage.resolve(r) is Gap.ABSENT)
     for dependent in below:
         if not dependent.ended_as and cluster.lineage.may_have_live_marked_owner(dependent, family):
@@ -116,7 +116,7 @@ def _borrower(cluster: Snapshot, finding: Finding) -> Resource | None:
         for search in cluster.borrower_searches([lent]):
             jobs = cluster.store.find(search)
             for job in jobs if isinstance(jobs, list) else ():
-                # A finished borrower leaves the decision to the owner, if there is another.
+                # A finished borrower protects the object only if nothing else owns it.
                 if job.facts["borrows"] == lent.key.name and (not job.ended_as or not owners or job.uid in owners):
                     return job
     return None

@@ -1,4 +1,4 @@
-"""Fills the store, with a number of requests that grows with pages and kinds and not with objects."""
+"""Fills the store. The number of requests grows with pages and kinds, and not with objects."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Reader:
         self._cluster_wide = cluster_wide
 
     def read(self, wanted: Iterable[Read], lists: MetadataLists | None = None) -> None:
-        """Read all of `wanted` anew, except what `lists`, read just now, show to be unchanged."""
+        """Read all of `wanted` again, except the objects that the fresh `lists` show to be unchanged."""
         distinct = list(dict.fromkeys(wanted))
         searches = [item for item in distinct if isinstance(item, Search)]
         just_read: set[Key] = set()
@@ -80,7 +80,7 @@ class Reader:
             endpoint = self._endpoint(group, kind)
             if not isinstance(endpoint, Endpoint):
                 answers.update(dict.fromkeys(of_kind, endpoint))
-            # Namespaced rights can get a namespace, but never list them.
+            # A RoleBinding can allow getting its own namespace, but never listing namespaces.
             elif len(of_kind) <= _FEW_OBJECTS or (kind == "Namespace" and not self._cluster_wide):
                 singly += [(endpoint, key) for key in of_kind]
             else:

@@ -16,7 +16,7 @@ from ..rule import Finding, Need, Target
 
 
 def admission_failed(cluster: Snapshot) -> Iterator[Finding]:
-    """A rejected pod that no unfinished owner still counts, and that is nobody's owner or leader."""
+    """A kubelet rejected the pod. No unfinished owner counts it as a failure, and it is no owner or gang member."""
     rejected = _rejected(cluster)
     on_node = Counter(pod.node for pod in rejected)
     for pod in rejected:

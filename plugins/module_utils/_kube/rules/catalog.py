@@ -1,4 +1,4 @@
-"""Every Kubernetes rule. Where two find the same object, the earlier one names the finding."""
+"""Every Kubernetes rule. If two find the same object, the finding gets the name of the first."""
 
 from __future__ import annotations
 

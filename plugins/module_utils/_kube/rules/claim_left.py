@@ -1,4 +1,4 @@
-"""DRA ResourceClaims that keep their devices for pods that are no more."""
+"""DRA ResourceClaims that keep their devices for pods that have ended."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Schedulers' records that reserve quota for work that is over."""
+"""PodGroups and Kueue Workloads that reserve quota for work that has ended."""
 
 from __future__ import annotations
 

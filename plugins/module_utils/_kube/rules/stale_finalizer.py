@@ -19,7 +19,7 @@ _KUEUE_MANAGED = "kueue.x-k8s.io/managed"
 
 
 def stale_finalizer(cluster: Snapshot) -> Iterator[Finding]:
-    """The containers have ended, the deletion is overdue, and what each finalizer serves is over."""
+    """The containers have ended, the deletion is overdue, and the Job or Workload behind each finalizer has ended."""
     for pod in _held_pods(cluster):
         if _JOB_TRACKING in pod.finalizers and not all(_is_over(cluster, job) for job in _jobs(pod)):
             continue

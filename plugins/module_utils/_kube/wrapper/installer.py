@@ -73,7 +73,7 @@ class Installer:
         return Step("update", path, Request("PUT", {**stored.body, **part.content}))
 
     def _apply(self, part: Part) -> None:
-        """One attempt, on a fresh look."""
+        """Read the object again, and make one attempt."""
         step = self._step(part, self._read(part))
         if step is None:
             return

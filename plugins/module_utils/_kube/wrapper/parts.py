@@ -34,7 +34,7 @@ def is_ours(stored: WholeResource) -> bool:
 
 
 def parts(namespace: str, script: str) -> list[Part]:
-    """In the order of creation: the binding grants nothing until all else is in place."""
+    """In the order of creation. The binding is last, so that no right is granted before the rest exists."""
     rules = [{"apiGroups": ["jobset.x-k8s.io"], "resources": ["jobsets"], "verbs": ["list", "delete"]}]
     binding = {
         "roleRef": {"apiGroup": _RBAC, "kind": "Role", "name": NAME},
