@@ -1,13 +1,11 @@
-"""owner_finished, owner_gone, owner_unknown and expired."""
-
-import pytest
+"""Deletions on a real cluster. The rules themselves are tested in tests/unit."""
 
 from lab import objects
 from lab.wait import until
-from support.scene import EXPIRES, KEEP, NO_SUCH_UID, OWNER, Scene, conditions, in_seconds, next_second, owner_mark
+from support.kube_cases import PAST
+from support.scene import EXPIRES, NO_SUCH_UID, OWNER, owner_mark
 
 GPU = objects.GPU
-PAST, FUTURE = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
 
 
 def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
@@ -40,45 +38,6 @@ def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
     assert scene.gone(*leaks)
     assert scene.untouched(*alive, record, failed, complete)
     assert not scene.sweep()["changed"]
-
-
-def test_owners_that_have_not_ended_for_good_keep_their_workers(scene):
-    owners = {name: scene.job(name) for name in ("failing", "succeeding", "suspended", "retrying")}
-    for name, condition in (
-        ("failing", "FailureTarget"),
-        ("succeeding", "SuccessCriteriaMet"),
-        ("suspended", "Suspended"),
-    ):
-        scene.api.set_status(owners[name], {"conditions": conditions(condition)})
-    owners["attempt"] = scene.pod("attempt", owners=[owners["retrying"]])
-    owners["deleting"] = scene.pod("deleting", finalizers=["example.com/hold"])
-    metadata = {"namespace": scene.namespace, "name": "unfamiliar"}
-    owners["unfamiliar"] = scene.api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
-    owners["node"] = scene.api.list("v1", "Node")[0]
-    for name, owner in owners.items():
-        scene.pod(f"of-{name}", gpus=1, owners=[owner])
-    scene.finish(owners["attempt"], "Failed")
-    scene.finish(owners["deleting"])
-    scene.api.delete(owners["deleting"])
-
-    result = scene.sweep()
-
-    assert (result["findings"], result["converged"]) == ([], True)
-
-
-def test_a_pod_made_after_its_owner_ended_belongs_to_a_later_run(scene):
-    owner = scene.finish(scene.pod("owner"), at=in_seconds(-60))
-    scene.pod("later", owners=[owner])
-
-    assert scene.sweep()["findings"] == []
-
-
-def test_a_cycle_of_owners_is_alive(scene):
-    first = scene.pod("first")
-    second = scene.pod("second", owners=[first])
-    scene.api.patch(first, {"metadata": {"ownerReferences": [objects.owner_reference(second)]}})
-
-    assert scene.sweep()["findings"] == []
 
 
 def test_the_highest_live_child_goes_so_that_nothing_respawns(live):
@@ -120,36 +79,6 @@ def test_a_leaked_pod_gets_its_whole_grace_period(real, tmp_path):
     assert (tmp_path / "state").read_text() == "saved\n"
 
 
-def test_pods_of_absent_or_replaced_owners_go(scene):
-    deleted, replaced, alive = scene.job("deleted"), scene.pod("replaced"), scene.pod("alive")
-    leaks = [
-        scene.pod("by-reference", owners=[deleted]),
-        scene.pod("by-mark", annotations=scene.gone_owner()),
-        scene.pod("by-uid", annotations=owner_mark(replaced, cluster="prod")),
-    ]
-    elsewhere = Scene(scene.lab).pod("elsewhere")
-    spared = [
-        scene.pod("of-alive", annotations=owner_mark(alive)),
-        scene.pod("of-elsewhere", annotations=owner_mark(elsewhere)),
-        scene.pod("wrong-name-right-uid", annotations=scene.gone_owner("hostname", alive["metadata"]["uid"].upper())),
-    ]
-    spared.append(
-        scene.pod("wrong-name-elsewhere", annotations=owner_mark({"metadata": {**elsewhere["metadata"], "name": "x"}}))
-    )
-    scene.api.delete(deleted)
-    scene.api.delete(replaced)
-    next_second()
-    spared.append(scene.pod("replaced"))
-
-    result = scene.sweep(cluster_name="prod")
-
-    assert result.outcomes == {pod["metadata"]["name"]: ("owner_gone", "done") for pod in leaks}
-    assert "replaced by another" in result.finding("by-uid")["evidence"]
-    assert not result.finding("by-mark")["since_exact"]
-    assert scene.gone(*leaks)
-    assert scene.untouched(*spared)
-
-
 def test_marks_that_cannot_be_resolved_are_suspects_and_spoil_nothing(scene):
     marks = [
         "",
@@ -180,36 +109,12 @@ def test_marks_that_cannot_be_resolved_are_suspects_and_spoil_nothing(scene):
     assert scene.untouched(*suspects)
 
 
-def test_expired_work_goes_at_the_level_that_does_not_respawn(scene):
-    leak = scene.pod("past", gpus=1, annotations={EXPIRES: "2020-01-01T02:00:00+02:00"})
-    job = scene.job("job", annotations={EXPIRES: PAST})
-    templated = scene.workload("ReplicaSet", "templated", pod_annotations={EXPIRES: PAST})
-    extended = scene.job("extended", annotations={EXPIRES: PAST})
-    service = scene.workload("ReplicaSet", "service")
-    scene.pod("of-job", owners=[job])
-    scene.pod("of-templated", owners=[templated], annotations={EXPIRES: PAST})
-    scene.pod("of-extended", owners=[extended], annotations={EXPIRES: FUTURE})
-    scene.pod("of-service", owners=[service], annotations={EXPIRES: PAST})
-    future = scene.pod("future", annotations={EXPIRES: FUTURE})
-
-    assert scene.sweep(check=True).outcomes == {
-        **dict.fromkeys(["past", "job", "templated"], ("expired", "planned")),
-        "of-service": ("expired", "reported"),
-    }
-    for workload in (job, templated):
-        scene.annotate(workload, {KEEP: "true"})
-    assert scene.sweep().finding("past")["outcome"] == "done"
-    assert scene.gone(leak)
-    assert scene.untouched(future, extended, service)
-
-
-@pytest.mark.parametrize("status", [403, 404, 500])
-def test_an_owner_that_cannot_be_read_stops_only_what_depends_on_it(scene, proxy, status):
+def test_an_owner_that_cannot_be_read_stops_only_what_depends_on_it(scene, proxy):
     owner = scene.job("owner")
     spared = [scene.pod("worker", owners=[owner]), scene.pod("expired", owners=[owner], annotations={EXPIRES: PAST})]
     unrelated = scene.pod("unrelated", annotations=scene.gone_owner())
     scene.finish(owner)
-    proxy.inject(path="/jobs/owner", status=status)
+    proxy.inject(path="/jobs/owner", status=403)
 
     result = scene.sweep(via=proxy)
 
@@ -217,36 +122,3 @@ def test_an_owner_that_cannot_be_read_stops_only_what_depends_on_it(scene, proxy
     assert [unknown["what"] for unknown in result["unknown"]] == [f"Job {scene.namespace}/owner"]
     assert scene.untouched(*spared)
     assert scene.gone(unrelated)
-
-
-def test_a_marked_owner_that_cannot_be_read_spares_its_pod(scene, proxy):
-    other = Scene(scene.lab)
-    pod = scene.pod("helper", annotations=other.gone_owner())
-
-    proxy.inject(path=other.namespace, status=403)
-    forbidden = scene.sweep(via=proxy)
-    proxy.clear()
-    proxy.inject(path=other.namespace, status=503)
-    broken = scene.sweep(via=proxy)
-
-    assert (forbidden.outcomes, forbidden.failed) == ({"helper": ("owner_unknown", "reported")}, False)
-    assert (broken["findings"], broken.failed) == ([], True)
-    assert scene.untouched(pod)
-
-
-def test_kinds_assumed_alive_are_not_read(scene, proxy):
-    owner = {"apiVersion": "v1", "kind": "Secret", "name": "gone", "uid": NO_SUCH_UID}
-    pod = scene.pod("worker", owners=[owner])
-
-    result = scene.sweep(via=proxy, assume_alive=["Secret"])
-
-    assert (result["findings"], result["converged"]) == ([], True)
-    assert not [request for request in proxy.requests if "secrets" in request.path]
-    assert scene.untouched(pod)
-
-
-def test_an_owner_mark_on_a_pod_template_speaks_for_the_workload(scene):
-    for name, marks in (("leak", scene.gone_owner()), ("alive", owner_mark(scene.pod("dispatcher")))):
-        scene.pod(f"of-{name}", annotations=marks, owners=[scene.workload("ReplicaSet", name, pod_annotations=marks)])
-
-    assert scene.sweep(check=True).outcomes == {"leak": ("owner_gone", "planned")}

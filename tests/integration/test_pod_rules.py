@@ -4,25 +4,8 @@ import pytest
 
 from lab import objects
 from lab.wait import until
+from support.kube_cases import TRACKING, deleted, lost_node, orphan_of, rejected
 from support.scene import conditions, in_seconds
-
-TRACKING = "batch.kubernetes.io/job-tracking"
-
-
-def rejected(scene, name, **options):
-    status = {"phase": "Failed", "reason": "UnexpectedAdmissionError", "message": "Pod was rejected: no devices"}
-    return scene.api.set_status(scene.pod(name, gpus=1, **options), status)
-
-
-def deleted(scene, pod):
-    scene.api.delete(pod)
-    return pod
-
-
-def lost_node(scene, ready="Unknown"):
-    node = scene.api.create({"apiVersion": "v1", "kind": "Node", "metadata": {"generateName": "node-"}})
-    scene.api.set_status(node, {"conditions": [{**conditions("Ready", at=in_seconds(-840))[0], "status": ready}]})
-    return node["metadata"]["name"]
 
 
 def overdue(scene, *pods):
@@ -30,38 +13,6 @@ def overdue(scene, *pods):
         scene.api.delete(pod, grace=1)
     due = scene.api.get(pods[-1])["metadata"]["deletionTimestamp"]
     until(lambda: in_seconds(0) >= due)
-
-
-def orphan_of(scene, name, job):
-    labels = {
-        "batch.kubernetes.io/job-name": job["metadata"]["name"],
-        "batch.kubernetes.io/controller-uid": job["metadata"]["uid"],
-    }
-    return scene.pod(name, gpus=1, labels=labels)
-
-
-def test_a_flood_of_rejected_pods_goes_without_using_a_cap(scene):
-    replicas, counting, finished = (
-        scene.workload("ReplicaSet", "replicas"),
-        scene.job("counting"),
-        scene.job("finished"),
-    )
-    flood = [rejected(scene, f"flood-{number}", owners=[replicas], node="gpu-2") for number in range(40)]
-    flood.append(rejected(scene, "of-finished", owners=[finished]))
-    spared = [
-        rejected(scene, "counted", owners=[counting]),
-        scene.finish(scene.pod("crashed", owners=[replicas]), "Failed"),
-        scene.api.set_status(scene.finish(scene.pod("ran-before"), "Failed"), {"reason": "UnexpectedAdmissionError"}),
-    ]
-    scene.finish(finished, "Failed")
-
-    result = scene.sweep(max_owners=0)
-
-    assert result.outcomes == {pod["metadata"]["name"]: ("admission_failed", "done") for pod in flood}
-    assert result.finding("flood-0")["evidence"] == "node gpu-2 rejected it (UnexpectedAdmissionError), 40 pods in all"
-    assert result["summary"]["accelerators_freed"] == {}
-    assert scene.gone(*flood)
-    assert scene.untouched(*spared, replicas)
 
 
 def test_what_a_kubelet_really_rejects_or_cannot_start_is_recognised(live):
@@ -81,13 +32,6 @@ def test_what_a_kubelet_really_rejects_or_cannot_start_is_recognised(live):
     until(lambda: live.sweep(reap=["not_starting"]) and live.gone(*stuck), "both to be reaped", timeout=120)
     assert live.gone(too_large)
     assert live.untouched(*spared)
-
-
-def test_a_pod_that_a_controller_would_replace_is_only_reported(scene):
-    pod = scene.pod("replica", gpus=1, owners=[scene.workload("ReplicaSet", "replicas")])
-    scene.set_container(pod, {"waiting": {"reason": "ImagePullBackOff"}})
-
-    assert scene.sweep(reap=["not_starting"]).outcomes == {"replica": ("not_starting", "reported")}
 
 
 def test_only_a_known_finalizer_whose_job_is_over_is_removed(scene):

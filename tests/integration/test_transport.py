@@ -1,8 +1,7 @@
 """What a sweep does when the network or the API server misbehaves."""
 
-import itertools
-
 import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._core import retry
 from ansible_collections.noleak.cluster.plugins.module_utils._core.deadline import Deadline
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.client import transport as transport_module
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.client.credentials import Credentials
@@ -18,7 +17,7 @@ NAMES = [f"pod-{number}" for number in range(5)]
 def connect(proxy, tmp_path, monkeypatch):
     """Makes a transport in this process, with pages of two objects and no pauses of its own."""
     monkeypatch.setattr(transport_module, "PAGE_SIZE", 2)
-    monkeypatch.setattr(transport_module, "backoff", lambda attempt: 0.0)
+    monkeypatch.setattr(retry, "backoff", lambda attempt: 0.0)
 
     def connect(request_timeout=30):
         deadline = Deadline(60)
@@ -76,46 +75,11 @@ def test_request_timeout_ends_a_reply_that_does_not_finish(list_pods, proxy, fau
     assert proxy.requests[1].path == proxy.requests[0].path
 
 
-def test_a_refusal_is_not_retried(list_pods, proxy):
-    proxy.inject(status=403)
-    with pytest.raises(ApiError, match="grant that right"):
-        list_pods()
-    assert len(proxy.requests) == 1
-
-
-def test_a_read_waits_as_long_as_retry_after_says(list_pods, proxy):
-    proxy.inject(times=1, status=429, headers={"Retry-After": "1"})
-    assert list_pods() == NAMES
-    assert proxy.requests[1].time - proxy.requests[0].time >= 1
-
-
-def test_throttling_does_not_use_up_the_attempts(list_pods, proxy):
-    proxy.inject(times=8, status=429)
-    proxy.inject(times=1, status=500)
-    assert list_pods() == NAMES
-
-
-def test_a_retry_after_beyond_the_deadline_fails_the_read(list_pods, proxy):
-    proxy.inject(status=429, headers={"Retry-After": "3600"})
-    with pytest.raises(ApiError, match="429"):
-        list_pods()
-    assert len(proxy.requests) == 1
-
-
 def test_a_redirect_is_not_followed(list_pods, proxy):
     proxy.inject(times=1, status=302, headers={"Location": f"{proxy.server}/api/v1/pods"})
     with pytest.raises(ApiError, match="302"):
         list_pods()
     assert len(proxy.requests) == 1
-
-
-def test_a_write_waits_as_long_as_retry_after_says(scene, proxy):
-    pods = leaks(scene, 3)
-    proxy.inject(method="DELETE", times=1, status=429, headers={"Retry-After": "1"})
-    result = scene.sweep(via=proxy, concurrency=1)
-    assert result["converged"] and scene.gone(*pods)
-    refused, following = next(pair for pair in itertools.pairwise(proxy.requests) if pair[0].status == 429)
-    assert following.time - refused.time >= 1
 
 
 def test_throttled_writes_come_back_at_half_the_pace(scene, proxy):
@@ -131,21 +95,6 @@ def test_throttled_writes_come_back_at_half_the_pace(scene, proxy):
     proxy.inject(method="POST", times=1, before=start_counting)
     assert scene.sweep(via=proxy, concurrency=8)["converged"] and scene.gone(*pods)
     assert peaks[1] <= 4 < peaks[0]
-
-
-def test_one_object_that_is_always_throttled_holds_up_no_other(scene, proxy):
-    refused, *others = leaks(scene, 6)
-    proxy.inject(method="DELETE", path="leak-0", status=429)
-    result = scene.sweep(via=proxy, concurrency=1, timeout=8)
-    assert result.failed and result["summary"]["done"] == 5
-    assert scene.gone(*others) and scene.untouched(refused)
-
-
-def test_throttling_does_not_use_up_the_attempts_of_a_write(scene, proxy):
-    pods = leaks(scene, 1)
-    proxy.inject(method="DELETE", times=5, status=429)
-    proxy.inject(method="DELETE", times=1, status=503)
-    assert scene.sweep(via=proxy)["converged"] and scene.gone(*pods)
 
 
 def test_deletes_overlap_up_to_the_limit_and_each_names_its_object(scene, proxy):

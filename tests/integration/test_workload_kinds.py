@@ -1,7 +1,6 @@
 """Every workload kind and holder of quota, on the real API server. Their own controllers do not run."""
 
 import os
-import time
 from functools import partial
 
 import jmespath
@@ -14,13 +13,11 @@ from lab.proxy import FaultProxy
 from lab.wait import until
 from support import custom_kinds
 from support.custom_kinds import allocated_claim, create, set_status
-from support.scene import KEEP, Scene, in_seconds
+from support.kube_cases import GANG, GROUPS, placeholder, pod_with_claim, reserving
+from support.scene import KEEP, Scene
 from support.workload_states import (
-    CLEANS,
-    EVICTED,
     SHUTS_DOWN,
     STATES,
-    argo,
     check_states,
     completed,
     owner_with_worker,
@@ -29,7 +26,6 @@ from support.workload_states import (
 )
 
 GPU = objects.GPU
-GANG = "scheduling.x-k8s.io/gang-id"
 
 
 @pytest.fixture(scope="module")
@@ -53,17 +49,6 @@ def proxy(kinds_lab):
 @pytest.mark.parametrize("kind", STATES)
 def test_workers_go_in_each_ended_state_and_stay_in_each_look_alike(scene, kind):
     check_states(scene, kind, *STATES[kind])
-
-
-def test_an_mpijob_that_outlived_an_eviction_has_ended_at_its_completion_time(scene):
-    eviction = {**EVICTED()["conditions"][-1], "lastTransitionTime": in_seconds(-86400)}
-    job = create(scene, "MPIJob", "job", CLEANS)
-    replacement = scene.pod("replacement", gpus=1, owners=[job])
-    end = in_seconds(0)
-    set_status(scene, job, {"conditions": [eviction], "completionTime": end})
-
-    assert scene.sweep().finding("replacement")["since"] == end
-    assert scene.gone(replacement)
 
 
 def test_the_highest_live_child_goes_and_a_failed_child_is_not_a_failed_parent(scene):
@@ -129,43 +114,6 @@ def test_workers_that_the_owners_policy_keeps_are_suspects_and_a_ttl_is_respecte
         **dict.fromkeys(pending, reported),
         **dict.fromkeys(kept, ("kept_by_policy", "done")),
     }
-
-
-def test_a_borrowed_ray_cluster_is_never_touched(scene):
-    jobs, clusters = {}, {}
-    for name in ("own", "lent", "shared"):
-        borrows = {"clusterSelector": {"ray.io/cluster": name}} if name == "shared" else {}
-        jobs[name] = create(scene, "RayJob", f"{name}-job", {**SHUTS_DOWN, **borrows})
-        clusters[name] = create(scene, "RayCluster", name, owners=[] if borrows else [jobs[name]])
-        scene.pod(f"{name}-head", gpus=1, owners=[clusters[name]])
-    create(scene, "RayJob", "borrower", {"clusterSelector": {"ray.io/cluster": "lent"}})
-    for job in jobs.values():
-        set_status(scene, job, ray("Complete")())
-
-    assert scene.sweep().outcomes == {"own": ("owner_finished", "done"), "lent": ("owner_finished", "kept")}
-    assert scene.untouched(clusters["lent"], clusters["shared"])
-
-
-def test_users_add_a_kind_and_without_it_the_owner_is_alive(scene):
-    leak = owner_with_worker(scene, "Experiment", "leak", {}, argo("Done"))
-    alive = owner_with_worker(scene, "Experiment", "alive", {}, argo("Running"))
-    kind = {"kind": "Experiment.example.com", "ended": "status.phase == 'Done'", "ended_at": "status.finishedAt"}
-
-    assert scene.sweep()["findings"] == []
-    assert "must give true or false" in scene.sweep(workload_kinds=[{**kind, "ended": "status.phase"}])["msg"]
-    assert scene.untouched(leak)
-    assert scene.sweep(workload_kinds=[kind]).outcomes == {"leak": ("owner_finished", "done")}
-    assert scene.untouched(alive)
-
-
-@pytest.mark.parametrize("ended", ["status.phase ==", "", "finished(status)", "status.phase != 'Running'"])
-def test_a_bad_expression_is_refused_before_any_read(scene, proxy, ended):
-    result = scene.sweep(
-        via=proxy, workload_kinds=[{"kind": "Experiment.example.com", "ended": ended, "ended_at": "a"}]
-    )
-
-    assert result["msg"].startswith("workload_kinds[0].ended ")
-    assert proxy.requests == []
 
 
 def test_a_gang_of_mixed_kinds_is_suspended_where_it_can_be(scene):
@@ -250,13 +198,6 @@ def test_sibling_jobsets_go_when_the_orchestrators_jobset_has_ended(scene):
     assert len(scene.pods()) == 2
 
 
-GROUPS = {
-    "VolcanoGroup": lambda name: {"annotations": {"scheduling.k8s.io/group-name": name}},
-    "KaiGroup": lambda name: {"annotations": {"pod-group-name": name}},
-    "CoschedulingGroup": lambda name: {"labels": {"scheduling.x-k8s.io/pod-group": name}},
-}
-
-
 @pytest.mark.parametrize("kind", GROUPS)
 def test_podless_groups_of_ended_owners_go(scene, kind):
     ended, running = scene.job("ended"), scene.job("running")
@@ -283,14 +224,6 @@ def test_podless_groups_of_ended_owners_go(scene, kind):
     assert scene.untouched(*spared)
 
 
-def reserving(scene, name, *extra_conditions, **metadata):
-    workload = create(scene, "Workload", name, finalizers=["kueue.x-k8s.io/resource-in-use"], **metadata)
-    admission = {"clusterQueue": "q", "podSetAssignments": [{"name": "main", "resourceUsage": {GPU: "8"}}]}
-    return set_status(
-        scene, workload, {"admission": admission, **with_conditions("QuotaReserved", *extra_conditions)()}
-    )
-
-
 def test_kueue_workloads_go_when_their_owner_is_gone(scene):
     job = scene.job("job")
     leak = reserving(scene, "leak", annotations=scene.gone_owner())
@@ -315,49 +248,6 @@ def test_kueue_workloads_go_when_their_owner_is_gone(scene):
     assert scene.untouched(*spared)
 
 
-def test_kueues_pod_finalizer_goes_only_when_its_workload_is_over(scene):
-    reserving(scene, "running")
-    reserving(scene, "finished", "Finished")
-    for group in ("running", "finished", "absent"):
-        pod = scene.pod(
-            f"of-{group}", labels={"kueue.x-k8s.io/pod-group-name": group}, finalizers=["kueue.x-k8s.io/managed"]
-        )
-        scene.api.delete(scene.finish(pod))
-
-    assert scene.sweep().outcomes == dict.fromkeys(["of-finished", "of-absent"], ("stale_finalizer", "done"))
-
-
-def placeholder(scene, name, app, annotation="internal.yunikorn.apache.org/placeholder", timeout=1, **options):
-    annotations = {
-        annotation: "true",
-        "yunikorn.apache.org/schedulingPolicyParameters": f"placeholderTimeoutInSeconds={timeout}",
-    }
-    return scene.pod(name, gpus=1, labels={"yunikorn.apache.org/app-id": app}, annotations=annotations, **options)
-
-
-def test_placeholders_go_when_their_application_has_ended_and_they_have_timed_out(scene):
-    first_pods = {
-        app: scene.pod(f"{app}-first", labels={"yunikorn.apache.org/app-id": app}) for app in ("ended", "busy", "early")
-    }
-    scene.pod("busy-second", annotations={"yunikorn.apache.org/app-id": "busy"})
-    for app, first in first_pods.items():
-        owners = [objects.owner_reference(first, controller=False)]
-        placeholder(scene, f"of-{app}", app, timeout=3600 if app == "early" else 1, owners=owners)
-        scene.finish(first)
-    placeholder(scene, "older-form", "vanished", annotation="yunikorn.apache.org/placeholder")
-    placeholder(scene, "of-live-job", "between-pods", owners=[scene.job("job")])
-    time.sleep(2)
-
-    assert scene.sweep().outcomes == dict.fromkeys(["of-ended", "older-form"], ("placeholder_left", "done"))
-
-
-def pod_with_claim(scene, name, claim_name, limits=None, **options):
-    pod = objects.pod(scene.namespace, name, **{"node": "gpu-1", "grace": 0, **options})
-    pod["spec"]["resourceClaims"] = [{"name": "gpus", "resourceClaimName": claim_name}]
-    pod["spec"]["containers"][0]["resources"] = {"limits": limits}
-    return scene.api.create(pod)
-
-
 def test_claims_are_deallocated_when_all_their_consumers_are_gone(scene):
     gone, alive = scene.pod("gone"), scene.pod("alive")
     leak = allocated_claim(scene, "leak", gone)
@@ -378,18 +268,6 @@ def test_claims_are_deallocated_when_all_their_consumers_are_gone(scene):
     assert all("allocation" in scene.api.get(each)["status"] for each in spared)
 
 
-def test_dra_devices_and_mig_slices_are_counted_once(scene):
-    leak = pod_with_claim(scene, "leak", "own", {"nvidia.com/mig-1g.5gb": "3"}, annotations=scene.gone_owner())
-    sharer = pod_with_claim(scene, "sharer", "shared", annotations=scene.gone_owner())
-    allocated_claim(scene, "own", leak, devices=4)
-    allocated_claim(scene, "shared", sharer, pod_with_claim(scene, "alive", "shared"))
-
-    result = scene.sweep()
-
-    assert result["summary"]["accelerators_freed"] == {"gpu.nvidia.com": 4, "nvidia.com/mig-1g.5gb": 3}
-    assert result.finding("sharer")["accelerators"] == {}
-
-
 @pytest.mark.parametrize("after", [0, 1], ids=["first look", "second look"])
 def test_a_failed_read_of_the_pods_stops_every_rule_about_holders(scene, proxy, after):
     gone = scene.pod("gone")
@@ -407,26 +285,3 @@ def test_a_failed_read_of_the_pods_stops_every_rule_about_holders(scene, proxy, 
     assert (result.failed, result["changed"]) == (True, False)
     assert {request.method for request in proxy.requests} == {"GET"}
     assert scene.untouched(*holders)
-
-
-def test_quota_that_a_podless_workload_still_names_stays(scene):
-    holders = [
-        reserving(scene, "prebuilt", annotations=scene.gone_owner()),
-        create(scene, "CoschedulingGroup", "group", annotations=scene.gone_owner()),
-    ]
-    job = objects.job(scene.namespace, "waiting", labels={"kueue.x-k8s.io/prebuilt-workload-name": "prebuilt"})
-    job["spec"]["template"]["metadata"]["labels"] = {"scheduling.x-k8s.io/pod-group": "group"}
-    scene.api.create(job)
-
-    assert scene.sweep()["findings"] == []
-    assert scene.untouched(*holders)
-
-
-def test_a_gangs_ray_cluster_stays_if_its_finished_leader_had_only_borrowed_it(scene):
-    leader = create(
-        scene, "RayJob", "run-orch", {"clusterSelector": {"ray.io/cluster": "shared"}}, labels={GANG: "run"}
-    )
-    create(scene, "RayCluster", "shared", labels={GANG: "run"})
-    set_status(scene, leader, ray("Complete")())
-
-    assert scene.sweep(gangs=True).outcomes == {"shared": ("leader_ended", "kept")}

@@ -1,7 +1,6 @@
 """One namespace of a lab, in which a test plants objects and runs modules."""
 
 import time
-from datetime import UTC, datetime, timedelta
 
 from lab import objects
 from lab.wait import until
@@ -12,7 +11,7 @@ NO_SUCH_UID = "00000000-0000-4000-8000-000000000000"
 
 
 def in_seconds(seconds):
-    return (datetime.now(UTC) + timedelta(seconds=seconds)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + seconds))
 
 
 def next_second():

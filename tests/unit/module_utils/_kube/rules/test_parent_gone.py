@@ -1,7 +1,6 @@
-"""parent_gone."""
-
 import pytest
 
+from support.rule_table import cases, goes, stays
 from support.scene import KEEP, in_seconds
 
 
@@ -64,24 +63,22 @@ def test_a_child_of_two_links_needs_both_parents_ended_and_a_parent_is_not_its_o
 
 
 @pytest.mark.parametrize("parent", [{"name": "gone"}, {"shared_label": "run"}])
-def test_parents_that_cannot_be_read_are_not_absent(scene, proxy, parent):
+def test_parents_that_cannot_be_read_are_not_absent(scene, parent):
     child = scene.pod("child", labels={"run": "a"})
-    proxy.inject(path="/jobs", status=403)
+    scene.server.inject(path="/jobs", status=403)
 
-    result = scene.sweep(
-        via=proxy, links=[{"children": {"namespace": scene.namespace}, "parent": {"kind": "Job", **parent}}]
-    )
+    result = scene.sweep(links=[{"children": {"namespace": scene.namespace}, "parent": {"kind": "Job", **parent}}])
 
     assert (result.failed, result["changed"], len(result["unknown"])) == (True, False, 1)
     assert scene.untouched(child)
 
 
-def test_a_parent_that_appears_before_the_second_look_spares_its_child(scene, proxy):
+def test_a_parent_that_appears_before_the_second_look_spares_its_child(scene):
     child = scene.pod("child", labels={"run": "a"})
-    proxy.inject(path="/jobs", after=1, times=1, before=lambda _: scene.job("late", labels={"run": "a"}))
+    scene.server.inject(path="/jobs", after=1, times=1, before=lambda _: scene.job("late", labels={"run": "a"}))
     link = {"children": {"namespace": scene.namespace}, "parent": {"kind": "Job", "shared_label": "run"}}
 
-    assert scene.sweep(via=proxy, links=[link]).outcomes == {"child": ("parent_gone", "kept")}
+    assert scene.sweep(links=[link]).outcomes == {"child": ("parent_gone", "kept")}
     assert scene.untouched(child)
 
 
@@ -101,17 +98,23 @@ def test_a_mistyped_parent_is_an_error_and_not_an_absence(scene, parent, complai
     assert scene.untouched(child)
 
 
-def test_a_running_parent_that_the_link_describes_badly_is_not_absent(scene):
-    scene.pod("validator-x", owners=[scene.workload("DaemonSet", "validator")])
-    scene.pod("job-x", labels={"run": "a"}, owners=[scene.job("job", labels={"team": "b"})])
-    scene.pod("wrong-kind")
-    scene.pod("template-label", labels={"run": "a"})
-    links = [
-        {
-            "children": {"namespace": scene.namespace, "name_pattern": "wrong-*"},
-            "parent": {"kind": "Deployment", "name": "validator"},
-        },
-        {"children": {"namespace": scene.namespace}, "parent": {"kind": "Job", "shared_label": "run"}},
-    ]
+def child_of(parent):
+    def plant(s):
+        parent(s)
+        return s.pod("child")
 
-    assert scene.sweep(links=links)["findings"] == []
+    return plant
+
+
+@cases(
+    {
+        "the parent has finished": goes(child_of(lambda s: s.finish(s.job("parent"))), needs=["/jobs"]),
+        "there is no parent": goes(lambda s: s.pod("child"), needs=["/jobs"], says="does not exist"),
+        "the parent runs": stays(child_of(lambda s: s.job("parent"))),
+        "it was made after the parent ended": stays(child_of(lambda s: s.finish(s.job("parent"), at=in_seconds(-1)))),
+        "it has an owner": stays(lambda s: s.pod("child", owners=[s.job("owner")])),
+    }
+)
+def test_parent_gone(scene, case):
+    link = {"children": {"namespace": scene.namespace}, "parent": {"kind": "Job", "name": "parent"}}
+    case.check(scene, "parent_gone", links=[link])

@@ -1,0 +1,92 @@
+"""Objects in the states that rules look for, and runs of gang_teardown. They work in a lab and in memory."""
+
+from lab import objects
+from lab.objects import GPU
+from support.custom_kinds import create, set_status
+from support.scene import conditions, in_seconds
+from support.workload_states import with_conditions
+
+GANG, LEADER = "scheduling.x-k8s.io/gang-id", {"noleak.cluster/role": "leader"}
+PAST, FUTURE = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
+TRACKING = "batch.kubernetes.io/job-tracking"
+
+
+def rejected(scene, name, **options):
+    status = {"phase": "Failed", "reason": "UnexpectedAdmissionError", "message": "Pod was rejected: no devices"}
+    return scene.api.set_status(scene.pod(name, gpus=1, **options), status)
+
+
+def deleted(scene, pod):
+    scene.api.delete(pod)
+    return pod
+
+
+def lost_node(scene, ready="Unknown"):
+    node = scene.api.create({"apiVersion": "v1", "kind": "Node", "metadata": {"generateName": "node-"}})
+    scene.api.set_status(node, {"conditions": [{**conditions("Ready", at=in_seconds(-840))[0], "status": ready}]})
+    return node["metadata"]["name"]
+
+
+def orphan_of(scene, name, job):
+    labels = {
+        "batch.kubernetes.io/job-name": job["metadata"]["name"],
+        "batch.kubernetes.io/controller-uid": job["metadata"]["uid"],
+    }
+    return scene.pod(name, gpus=1, labels=labels)
+
+
+GROUPS = {
+    "VolcanoGroup": lambda name: {"annotations": {"scheduling.k8s.io/group-name": name}},
+    "KaiGroup": lambda name: {"annotations": {"pod-group-name": name}},
+    "CoschedulingGroup": lambda name: {"labels": {"scheduling.x-k8s.io/pod-group": name}},
+}
+
+
+def reserving(scene, name, *extra_conditions, **metadata):
+    workload = create(scene, "Workload", name, finalizers=["kueue.x-k8s.io/resource-in-use"], **metadata)
+    admission = {"clusterQueue": "q", "podSetAssignments": [{"name": "main", "resourceUsage": {GPU: "8"}}]}
+    return set_status(
+        scene, workload, {"admission": admission, **with_conditions("QuotaReserved", *extra_conditions)()}
+    )
+
+
+def placeholder(scene, name, app, annotation="internal.yunikorn.apache.org/placeholder", timeout=1, **options):
+    annotations = {
+        annotation: "true",
+        "yunikorn.apache.org/schedulingPolicyParameters": f"placeholderTimeoutInSeconds={timeout}",
+    }
+    return scene.pod(name, gpus=1, labels={"yunikorn.apache.org/app-id": app}, annotations=annotations, **options)
+
+
+def pod_with_claim(scene, name, claim_name, limits=None, **options):
+    pod = objects.pod(scene.namespace, name, **{"node": "gpu-1", "grace": 0, **options})
+    pod["spec"]["resourceClaims"] = [{"name": "gpus", "resourceClaimName": claim_name}]
+    pod["spec"]["containers"][0]["resources"] = {"limits": limits}
+    return scene.api.create(pod)
+
+
+def leaks(scene, count, gpus=0, prefix="leak"):
+    """Pods that each have an absent owner of their own."""
+    return scene.api.create_many(
+        objects.pod(
+            scene.namespace,
+            f"{prefix}-{number}",
+            gpus=gpus,
+            node="gpu-1",
+            grace=0,
+            annotations=scene.gone_owner(uid=f"00000000-0000-4000-8000-{number:012}"),
+        )
+        for number in range(count)
+    )
+
+
+def discover(scene, **options):
+    return scene.run("gang_teardown", **{"namespaces": [scene.namespace], "min_age": 0, **options})
+
+
+def named(scene, gang_id, **options):
+    return scene.run("gang_teardown", namespace=scene.namespace, gang_id=gang_id, **options)
+
+
+def member(scene, gang_id, name, labels=None, **options):
+    return scene.pod(f"{gang_id}-{name}", labels={GANG: gang_id, **(labels or {})}, **options)

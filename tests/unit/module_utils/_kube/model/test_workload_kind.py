@@ -1,0 +1,23 @@
+import pytest
+
+from support.workload_states import argo, owner_with_worker
+
+
+def test_users_add_a_kind_and_without_it_the_owner_is_alive(scene):
+    leak = owner_with_worker(scene, "Experiment", "leak", {}, argo("Done"))
+    alive = owner_with_worker(scene, "Experiment", "alive", {}, argo("Running"))
+    kind = {"kind": "Experiment.example.com", "ended": "status.phase == 'Done'", "ended_at": "status.finishedAt"}
+
+    assert scene.sweep()["findings"] == []
+    assert "must give true or false" in scene.sweep(workload_kinds=[{**kind, "ended": "status.phase"}])["msg"]
+    assert scene.untouched(leak)
+    assert scene.sweep(workload_kinds=[kind]).outcomes == {"leak": ("owner_finished", "done")}
+    assert scene.untouched(alive)
+
+
+@pytest.mark.parametrize("ended", ["status.phase ==", "", "finished(status)", "status.phase != 'Running'"])
+def test_a_bad_expression_is_refused_before_any_read(scene, ended):
+    result = scene.sweep(workload_kinds=[{"kind": "Experiment.example.com", "ended": ended, "ended_at": "a"}])
+
+    assert result["msg"].startswith("workload_kinds[0].ended ")
+    assert scene.server.requests == []

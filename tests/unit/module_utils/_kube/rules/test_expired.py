@@ -1,0 +1,56 @@
+from support.kube_cases import FUTURE, PAST
+from support.rule_table import cases, goes, reported, stays
+from support.scene import EXPIRES, KEEP, in_seconds
+
+
+def test_expired_work_goes_at_the_level_that_does_not_respawn(scene):
+    leak = scene.pod("past", gpus=1, annotations={EXPIRES: "2020-01-01T02:00:00+02:00"})
+    job = scene.job("job", annotations={EXPIRES: PAST})
+    templated = scene.workload("ReplicaSet", "templated", pod_annotations={EXPIRES: PAST})
+    extended = scene.job("extended", annotations={EXPIRES: PAST})
+    service = scene.workload("ReplicaSet", "service")
+    scene.pod("of-job", owners=[job])
+    scene.pod("of-templated", owners=[templated], annotations={EXPIRES: PAST})
+    scene.pod("of-extended", owners=[extended], annotations={EXPIRES: FUTURE})
+    scene.pod("of-service", owners=[service], annotations={EXPIRES: PAST})
+    future = scene.pod("future", annotations={EXPIRES: FUTURE})
+
+    assert scene.sweep(check=True).outcomes == {
+        **dict.fromkeys(["past", "job", "templated"], ("expired", "planned")),
+        "of-service": ("expired", "reported"),
+    }
+    for workload in (job, templated):
+        scene.annotate(workload, {KEEP: "true"})
+    assert scene.sweep().finding("past")["outcome"] == "done"
+    assert scene.gone(leak)
+    assert scene.untouched(future, extended, service)
+
+
+def expired_job(s, pod_marks=None):
+    job = s.job("it", annotations={EXPIRES: PAST})
+    s.pod("worker", owners=[job], annotations=pod_marks)
+    return job
+
+
+@cases(
+    {
+        "a pod": goes(lambda s: s.pod("it", annotations={EXPIRES: PAST}), needs=["/pods", "/namespaces/team$"]),
+        "a Job, with its pod": goes(expired_job, needs=["/jobs"]),
+        "it expires now": goes(lambda s: s.pod("it", annotations={EXPIRES: in_seconds(0)})),
+        "it expires in a second": stays(lambda s: s.pod("it", annotations={EXPIRES: in_seconds(1)})),
+        "one of its pods expires later": stays(lambda s: expired_job(s, {EXPIRES: FUTURE})),
+        "its controller would replace it": reported(
+            lambda s: s.pod("it", owners=[s.job("job")], annotations={EXPIRES: PAST})
+        ),
+    }
+)
+def test_expired(scene, case):
+    case.check(scene, "expired")
+
+
+def test_what_was_made_after_its_expiry_is_as_old_as_itself(scene, clock):
+    scene.pod("it", annotations={EXPIRES: PAST})
+
+    assert scene.sweep(min_age="5m").outcomes == {"it": ("expired", "too_young")}
+    clock.advance(300)
+    assert scene.sweep(min_age="5m").outcomes == {"it": ("expired", "done")}
