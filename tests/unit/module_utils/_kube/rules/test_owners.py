@@ -292,3 +292,17 @@ INVENTED = {"apiVersion": "example.com/v1", "kind": "Invented", "name": "x", "ui
 )
 def test_owner_unknown(scene, case):
     case.check(scene, "owner_unknown")
+
+
+@cases(
+    {
+        "its pod": goes(lambda s: s.pod("it", owners=s.pods()), needs=["/pods"]),
+        "its Job that has no pod yet": goes(lambda s: s.job("it", annotations=owner_mark(*s.pods())), needs=["/jobs"]),
+        "a service that it installed": reported(lambda s: service_of(s, *s.pods())),
+        "another owner is alive": stays(lambda s: s.pod("it", owners=[*s.pods(), s.job("alive")])),
+        "the leak of another owner": stays(of_finished_job),
+    }
+)
+def test_owner_finalized(scene, case):
+    """Each case begins with one pod, the running owner that declares its end."""
+    case.check(scene, "owner_finalized", owner=owner_mark(scene.pod("dispatcher"))[OWNER], min_age="1h")
