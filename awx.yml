@@ -39,3 +39,8 @@
 
 - name: Release leaks, or only report them
   ansible.builtin.import_playbook: "noleak.cluster.{{ 'cleanup' if survey_mode | default('') == 'release' else 'audit' }}"
+  vars:
+    # A job that starts in the middle has skipped the play above, and would ignore the limits in the answers.
+    __noleak_refusal: >-
+      {{ '' if __noleak_survey_was_read is defined
+         else "survey_mode is set, and the survey's answers were not applied; run awx.yml, from its start." }}

@@ -1,8 +1,13 @@
 ---
 # No failure stops a host before the last play, so that everything else is still done and reported.
+# audit.yml sets __noleak_read_only.
+#
+# Slurm jobs can belong to pods. The first play lists those pods, the second asks their clusters, and the third uses the
+# answers. The role's owners.yml keeps each result in a host variable, and the later tasks read it from hostvars.
 - name: List the owners of Slurm jobs
   hosts: "{{ groups.slurm_head_nodes | default([]) or '!all' }}"
   gather_facts: false
+  check_mode: "{{ ansible_check_mode or __noleak_read_only is defined }}"
   vars:
     orphan_sweep_target: slurm
   tasks:
@@ -16,6 +21,7 @@
   hosts: "{{ groups.kubernetes_clusters | default([] if 'slurm_head_nodes' in groups else ['localhost']) or '!all' }}"
   connection: local
   gather_facts: false
+  check_mode: "{{ ansible_check_mode or __noleak_read_only is defined }}"
   become: false
   # An inventory's connection variables win over the keywords above, but not over these.
   vars:
@@ -58,7 +64,7 @@
       # Even a dry run of a definition needs the right to create it.
       when: __noleak_read_only is undefined
 
-    # Otherwise the sweep looks for them.
+    # Without such settings, the sweep looks for gangs.
     - name: Look for gangs, if they have settings of their own
       noleak.cluster.gang_teardown:
       vars:
@@ -82,6 +88,7 @@
 - name: Clean up Slurm clusters
   hosts: "{{ groups.slurm_head_nodes | default([]) or '!all' }}"
   gather_facts: false
+  check_mode: "{{ ansible_check_mode or __noleak_read_only is defined }}"
   vars:
     __noleak_fails_later: true
     orphan_sweep_target: slurm

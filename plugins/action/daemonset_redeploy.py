@@ -13,8 +13,8 @@ class ActionModule(NoleakAction):
     module = "daemonset_redeploy"
 
     def prepare(self, options: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
-        if options.get("src") and self._connection.transport == "local":
-            # The module then looks in the working directory, and words the error.
+        if options.get("src") and self.is_local:
+            # If it is not found here, the module looks in the working directory and reports any error.
             with contextlib.suppress(AnsibleError):
-                return {**options, "src": self._find_needle("files", options["src"])}
+                return {**options, "src": self.find_file(options["src"])}
         return options

@@ -3,11 +3,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.text import counted, printable
 from ..plugin_utils import _journal
+from ..plugin_utils._ansible_api import ControllerAction
 from ..plugin_utils._report import document, publish
 from ..plugin_utils._report.folder import PAGE, ReportFolder
 
@@ -18,13 +19,12 @@ _OPTIONS = {
 }
 
 
-class ActionModule(ActionBase):
-    _requires_connection = False
-
+class ActionModule(ControllerAction):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self.require_api()
         variables = task_vars or {}
         result: dict[str, Any] = super().run(tmp, variables)
-        # First, so that a misspelt fail_on does not lose the record of what was changed.
+        # First, so that the report is written even if fail_on is misspelt.
         published, is_first = self._publish_once(variables)
         fail_on = self.validate_argument_spec(_OPTIONS)[1]["fail_on"]
         problems = _problems(variables["inventory_hostname"], fail_on)
@@ -35,17 +35,17 @@ class ActionModule(ActionBase):
         if problems:
             result.update(failed=True, msg=" ".join(problems))
         # A failure prints its whole result, and Ansible takes no stats from it unless failed_when overrules it.
-        if not problems or (is_first and self._task.failed_when):
+        if not problems or (is_first and self.task.failed_when):
             result["ansible_stats"] = {"data": {"noleak": published["stats"]}, "per_host": False, "aggregate": False}
         return result
 
     def _publish_once(self, variables: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:
         folder, refusal = None, None
         try:
-            if "report_dir" in self._task.args:
-                folder = ReportFolder(self._task.args["report_dir"])
+            if "report_dir" in self.task.args:
+                folder = ReportFolder(self.task.args["report_dir"])
             else:
-                folder = ReportFolder.from_variable(variables, self._templar)
+                folder = ReportFolder.from_variable(variables, self.template)
         except InputError as error:
             refusal = str(error)
         published, is_first = _journal.once(str(folder and folder.path), lambda: self._publish(folder, variables))
@@ -60,13 +60,13 @@ class ActionModule(ActionBase):
                 publish.write(report, folder, variables.get("groups", {}).get("all", ()), entries)
             except InputError as error:
                 return {"stats": {**stats, "succeeded": False}, "error": str(error)}
-            self._display.display(f"Report: {printable(folder.path / PAGE, 1000)}")
+            Display().display(f"Report: {printable(folder.path / PAGE, 1000)}")
         return {"stats": stats, "error": None}
 
 
 def _problems(host: str, fail_on: str) -> list[str]:
     own = [entry for entry in _journal.of_latest_run(_journal.briefs()) if entry["host"] == host]
-    # A sweep's own message says more than that of the look-up before it.
+    # The sweep's message comes first, because it says more than that of the look-up of owners.
     own.sort(key=lambda entry: entry["module"] == "owner_info")
     problems = list(dict.fromkeys(entry["problems"][0] for entry in own if entry["problems"]))
     if fail_on == "leaks" and (leaks := sum(e["summary"]["planned"] + e["summary"]["done"] for e in own)):

@@ -5,8 +5,9 @@ from typing import Any
 
 from ..module_utils._ansible.specs import SPECS
 from ..plugin_utils import _gang_search
-from ..plugin_utils._action import ENTRY, NoleakAction, NothingToDo, refuse_unusable
-from ..plugin_utils._variables import option_variables, shared_variables
+from ..plugin_utils._action import NoleakAction, NothingToDo, display
+from ..plugin_utils._playbook import ENTRY
+from ..plugin_utils._variables import option_variables, refuse_unusable, shared_variables
 
 # Set by cleanup.yml on the task that looks for gangs in the sweep's place.
 _SEARCHES = "__noleak_searches_gangs"
@@ -31,7 +32,7 @@ class ActionModule(NoleakAction):
         for given in (sweep, own):
             refuse_unusable(given, SPECS["orphan_sweep"])
         for warning in _gang_search.scope_warnings(sweep, own):
-            self._display.warning(warning)
+            display.warning(warning)
         options = _gang_search.combine(sweep, self._evaluate(shared_variables(variables), variables), own)
         if options is None:
             raise NothingToDo

@@ -7,7 +7,7 @@ from typing import Any
 from ..module_utils._ansible.options import KUBERNETES, TASK
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
-from ..plugin_utils._action import NoleakAction
+from ..plugin_utils._action import NoleakAction, display
 from ..plugin_utils._variables import option_variables
 
 _ROLE = "gang_teardown"
@@ -31,10 +31,6 @@ class ActionModule(NoleakAction):
             raise InputError(f"{_NAMESPACES} is not set; list the namespaces in which to install the wrapper.")
         return self._evaluate(names, variables)
 
-    def _present(self, result: dict[str, Any], host: str) -> None:
-        if "summary" not in result:
-            super()._present(result, host)
-            return
-        self._record(result, host)
-        if result["changed"] and not self._task.no_log:
-            self._display.display(f"{result['cluster']}\n{result['diff']['prepared']}")
+    def _show(self, result: Mapping[str, Any], host: str) -> None:
+        if result["changed"]:
+            display.display(f"{result['cluster']}\n{result['diff']['prepared']}")

@@ -35,7 +35,7 @@ def is_wanted(sweep: Mapping[str, Any]) -> bool:
 
 
 def combine(sweep: Mapping[str, Any], shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any] | None:
-    """The sweep's options with `own` over them, or None if no namespace is left. What the sweep spares stays spared.
+    """The sweep's options, overridden by `own`, or None if no namespace is left. The sweep's exclusions still apply.
 
     `shared` has the options of the noleak_ variables.
     """
@@ -52,7 +52,7 @@ def combine(sweep: Mapping[str, Any], shared: Mapping[str, Any], own: Mapping[st
         options["exclude_namespaces"] += SYSTEM_NAMESPACES
     if "skip" in own and "reap" not in own:
         options["reap"] = [rule for rule in _names(sweep, "reap") if rule not in options["skip"]]
-    # The module words the refusal of an empty list.
+    # An empty list is passed on, and the module refuses it.
     if wanted := _names(options, "namespaces"):
         excluded = _names(options, "exclude_namespaces")
         options["namespaces"] = [name for name in wanted if _sweeps(sweep, name) and not _matches(name, excluded)]
@@ -78,7 +78,7 @@ def _matches(namespace: str, patterns: list[str]) -> bool:
 
 
 def _names(options: Mapping[str, Any], option: str) -> list[str]:
-    """As Ansible reads a list, which may be text with commas."""
+    """A list option, read as Ansible reads it: it may be text with commas."""
     given = options.get(option, [])
     refuse_names_that_are_not_text({option: given})
     return [str(name).strip() for name in (given if isinstance(given, (list, tuple)) else str(given).split(","))]

@@ -1,4 +1,4 @@
-"""Closes the connection to a head node when the playbook is killed, which is how the module there finds out."""
+"""Closes the connection to a head node when the playbook is killed, so that the module there notices and stops."""
 
 from __future__ import annotations
 

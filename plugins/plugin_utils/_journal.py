@@ -1,4 +1,4 @@
-"""The results of the roles that have run so far in this playbook.
+"""The results of the roles that have run so far in this playbook, for the report.
 
 They are kept in the run's own temporary folder, which every worker shares and Ansible removes at the end. Facts would
 not do: a fact cache carries them into the next run, and they are sent to every callback.
@@ -15,19 +15,18 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
+from ._ansible_api import run_folder
 
 _KEPT = ("changed", "converged", "summary", "problems", "unknown", "findings", "findings_omitted", "cluster", "server")
-_KEPT_OF_OWNER_INFO = ("owners", "fates")
 
 
 def _folder() -> Path:
-    folder = Path(constants.DEFAULT_LOCAL_TMP, "noleak-journal")
+    folder = run_folder() / "noleak-journal"
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
-def record(
+def add(
     host: str,
     module: str,
     result: Mapping[str, Any],
@@ -43,19 +42,19 @@ def record(
         "module": module,
         "check_mode": check_mode,
         "for_owner": for_owner,
-        **{k: result[k] for k in (*_KEPT, *_KEPT_OF_OWNER_INFO) if k in result},
+        **{k: result[k] for k in _KEPT if k in result},
     }
-    # Another host's worker may be reading.
+    # Renamed when it is complete, because another host's worker may be reading the folder.
     draft = _folder() / f"{entry['id']}.draft"
     draft.write_text(json.dumps(entry))
-    # Every host reads these in the end, and has no use for the findings of all the others.
+    # In the last play each host reads every entry. This short copy saves it from reading all the findings.
     brief = {key: entry[key] for key in ("playbook", "host", "module", "summary", "problems")}
     draft.with_suffix(".brief").write_text(json.dumps(brief))
     draft.rename(draft.with_suffix(".json"))
 
 
-def entries(module: str = "*") -> list[dict[str, Any]]:
-    return [json.loads(path.read_text()) for path in sorted(_folder().glob(f"*-{module}.json"))]
+def entries() -> list[dict[str, Any]]:
+    return [json.loads(path.read_text()) for path in sorted(_folder().glob("*.json"))]
 
 
 def briefs() -> list[dict[str, Any]]:
@@ -63,11 +62,11 @@ def briefs() -> list[dict[str, Any]]:
     return [json.loads(path.with_suffix(".brief").read_text()) for path in sorted(_folder().glob("*.json"))]
 
 
-def of_latest_run(recorded: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def of_latest_run(journal: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """In `ansible-playbook cleanup.yml audit.yml`, the audit must not report the clean-up as its own."""
-    ours = [(index, entry["playbook"]) for index, entry in enumerate(recorded) if entry["playbook"]]
+    ours = [(index, entry["playbook"]) for index, entry in enumerate(journal) if entry["playbook"]]
     last_of_another = max((index for index, playbook in ours if playbook != ours[-1][1]), default=-1)
-    return recorded[last_of_another + 1 :]
+    return journal[last_of_another + 1 :]
 
 
 def counted_in(report_folder: Path) -> set[str]:

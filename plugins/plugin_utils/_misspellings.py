@@ -15,6 +15,10 @@ from ..module_utils._core.text import printable
 
 _PREFIX = "noleak"
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])")
+# Not options, but whoever sets one expects that less is deleted.
+_EXPECTED_LIMITS = ("dry_run", "exclude", "exclude_ns")
+_NEAR_MISS = 0.85
+_WORTH_SUGGESTING = 0.7
 
 
 def snake_case(name: str) -> str:
@@ -24,53 +28,64 @@ def snake_case(name: str) -> str:
 def refuse_misspellings(
     variables: Mapping[str, Any], known: Collection[str], roles: Collection[str], others: Collection[str] = ()
 ) -> None:
-    """`noleak` and `roles` reserve every name that begins with them. The prefixes in `others` reserve near misses."""
-    for name in variables:
-        if name in known or str(name).startswith(("_", "ansible_")):
+    """Every name that begins with exactly `noleak_` or one of `roles` must be known.
+
+    Other spellings of these prefixes, and the prefixes in `others`, are free for the user's own variables. They are
+    refused only for a near miss of an option.
+    """
+    reserved = tuple(f"{prefix}_" for prefix in (_PREFIX, *roles))
+    for variable, value in variables.items():
+        name = str(variable)
+        if name in known or name.startswith(("_", "ansible_")):
             continue
-        prefix, option = _split(str(name), known, (*roles, *others))
-        if prefix is None or _is_result(variables[name]):
+        prefix, rest = _split(name, known, (*roles, *others))
+        if prefix is None or _is_registered_result(value):
             continue
         options = [each.removeprefix(f"{prefix}_") for each in known if each.startswith(f"{prefix}_")]
-        if option:
-            close = difflib.get_close_matches(option, options, n=1, cutoff=0.85 if prefix in others else 0.7)
-            is_ours = bool(close) or prefix not in others
-            way_out = f"did you mean {prefix}_{close[0]}?" if close else "see docs/results.md, or give it another name."
+        if rest:
+            is_slip = _is_near_miss(rest, options)
+            close = _closest(rest, options, _WORTH_SUGGESTING)
+            way_out = f"did you mean {prefix}_{close}?" if close else "see docs/results.md, or give it another name."
         else:
-            close = [option for option in _keys(variables[name]) if option in options]
-            is_ours = bool(close) or (prefix == _PREFIX and not _is_artifact_or_switch(variables[name]))
-            way_out = f"give each option its own variable, such as {prefix}_{close[0] if close else 'namespaces'}."
-        if is_ours and not _is_used_by(known, str(name), variables):
+            keys = [key.removeprefix(f"{prefix}_") for key in _keys(value)]
+            is_slip = any(_is_near_miss(key, options) for key in keys)
+            close = next(filter(None, (_closest(key, options, _NEAR_MISS) for key in keys)), "namespaces")
+            way_out = f"give each option its own variable, such as {prefix}_{close}."
+        if (is_slip or name.startswith(reserved)) and not _is_used_by(known, name, variables):
             raise InputError(f"The variable {printable(name, 100)} sets nothing; {way_out}")
 
 
 def _split(name: str, known: Collection[str], roles: Collection[str]) -> tuple[str | None, str]:
     """The prefix that `name` seems to have, however it is written, and the rest."""
     plain = snake_case(name)
-    if match := re.fullmatch(r"no_?leaks?(?:_(.*))?", plain):
+    if match := re.fullmatch(r"no_?leaks?(?:_cluster|_(.*))?", plain):
         return _PREFIX, match[1] or ""
     for role in roles:
         if f"{plain}_".startswith(f"{role}_"):
             return role, plain[len(role) + 1 :]
     first, _separator, rest = plain.partition("_")
-    if f"{_PREFIX}_{rest}" in known and difflib.get_close_matches(first, [_PREFIX], cutoff=0.8):
+    # "leak" alone scores 0.8, and is an ordinary word.
+    if f"{_PREFIX}_{rest}" in known and _closest(first, [_PREFIX], 0.82):
         return _PREFIX, rest
     if f"{_PREFIX}_{plain.removeprefix(_PREFIX)}" in known and plain.startswith(_PREFIX):
         return _PREFIX, plain.removeprefix(_PREFIX)
     return None, ""
 
 
+def _closest(word: str, options: Collection[str], cutoff: float) -> str | None:
+    return next(iter(difflib.get_close_matches(word, options, n=1, cutoff=cutoff)), None)
+
+
+def _is_near_miss(word: str, options: Collection[str]) -> bool:
+    return _closest(word, [*options, *_EXPECTED_LIMITS], _NEAR_MISS) is not None
+
+
 def _keys(value: object) -> list[str]:
     return [snake_case(str(key)) for key in value] if isinstance(value, Mapping) else []
 
 
-def _is_result(value: object) -> bool:
+def _is_registered_result(value: object) -> bool:
     return isinstance(value, Mapping) and "changed" in value
-
-
-def _is_artifact_or_switch(value: object) -> bool:
-    """AWX hands our stats to a workflow's later jobs as `noleak`."""
-    return isinstance(value, bool) or {"format", "summary"} <= {*_keys(value)}
 
 
 def _is_used_by(known: Collection[str], name: str, variables: Mapping[str, Any]) -> bool:

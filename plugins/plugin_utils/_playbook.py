@@ -7,9 +7,16 @@ from typing import Any
 
 from ..module_utils._core.errors import InputError
 
+# Set by the roles on their own task.
+IN_ROLE = "__noleak_in_role"
+# Set by cleanup.yml to one entry of a list such as noleak_daemonsets.
+ENTRY = "__noleak_entry"
+# A playbook that imports ours can set this to a message. Unless it is empty, every role fails with it.
+REFUSAL = "__noleak_refusal"
 # Set by the plays that leave their failures to fleet_report.
 CONCLUDES = "__noleak_fails_later"
-# Set by audit.yml. An imported playbook cannot be put into check mode by a keyword.
+# Set by audit.yml. It has two independent effects, and either one prevents all changes: the plays of cleanup.yml
+# turn on check_mode, and the action plugin tells the module directly.
 READ_ONLY = "__noleak_read_only"
 _FINALIZES = "__noleak_finalizes"
 # The options that choose a cluster.
@@ -46,7 +53,7 @@ def refuse_what_cleanup_cannot_apply(variables: Mapping[str, Any]) -> None:
 
 
 def refuse_redirected_owner_info(variables: Mapping[str, Any]) -> None:
-    """Asked of another cluster, every pod is absent, and the jobs that name one would be cancelled."""
+    """In another cluster every pod would seem to be gone, and the jobs that name one would be cancelled."""
     for option in (*WHICH_CLUSTER, "cluster_name", "target", "owners"):
         if f"owner_info_{option}" in variables:
             raise InputError(

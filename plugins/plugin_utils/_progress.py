@@ -9,10 +9,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ansible import constants
-
 from ..module_utils._core.text import printable
 from ..module_utils._core.times import format_duration
+from ._ansible_api import run_folder
 
 _QUIET_AT_FIRST = 8.0
 _INTERVAL = 10.0
@@ -32,7 +31,7 @@ def showing_progress(show: Callable[[str], None]) -> Iterator[str]:
                 show(f"{activity} ({format_duration(time.monotonic() - started)})")
             pause = _INTERVAL
 
-    with tempfile.NamedTemporaryFile(dir=constants.DEFAULT_LOCAL_TMP, prefix="progress-") as file:
+    with tempfile.NamedTemporaryFile(dir=run_folder(), prefix="progress-") as file:
         reporter = threading.Thread(target=report, args=(Path(file.name),), daemon=True)
         reporter.start()
         try:

@@ -10,15 +10,31 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..module_utils._ansible.options import FENCING, GUARDS, KUBERNETES, LEDGER, OWNERS, SCOPE, SLURM, TASK, WORKLOADS
+from ..module_utils._ansible.options import (
+    FENCING,
+    GUARDS,
+    KUBERNETES,
+    LEDGER,
+    OWNERS,
+    SCOPE,
+    SLURM,
+    TASK,
+    WORKLOADS,
+    Spec,
+)
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
-from ._groups import CLUSTERS, refuse_misplaced_hosts
+from ._groups import (
+    CLUSTERS,
+    CURRENT_CONTEXT_HINT,
+    HEAD_NODES,
+    refuse_misplaced_hosts,
+    refuse_nested_variables,
+    sweeps_current_context,
+)
 from ._misspellings import refuse_misspellings
-from ._playbook import WHICH_CLUSTER, running_playbook
+from ._playbook import ENTRY, WHICH_CLUSTER, running_playbook
 
-# Set by awx.yml before it applies the answers.
-_SURVEY_WAS_READ = "__noleak_survey_was_read"
 # The options that `noleak_<option>` sets for every role that has them.
 SHARED = frozenset(
     {
@@ -54,6 +70,13 @@ _KNOWN = frozenset(
         *_OTHER_VARIABLES,
     }
 )
+_ONLY_FOR_SLURM = (
+    *(f"{prefix}_{option}" for prefix in ("noleak", "orphan_sweep") for option in (*SLURM, *LEDGER, "workspace_roots")),
+    *(f"noleak_{option}" for option in ("ec2", "instances", "terminate_command")),
+    *(f"slurm_node_reset_{option}" for option in SPECS["slurm_node_reset"]),
+)
+# The modules that cleanup.yml can run beside the sweep.
+_BESIDE_THE_SWEEP = ("gang_teardown", "gang_wrapper", "daemonset_redeploy", "slurm_node_reset", "owner_info")
 # The options that limit a sweep. The wrappers read other NOLEAK_ names from the environment.
 _LIMITS = ("namespaces", "exclude_namespaces", "partitions", "context", "kubeconfig", "min_age", "skip")
 
@@ -61,13 +84,11 @@ _LIMITS = ("namespaces", "exclude_namespaces", "partitions", "context", "kubecon
 def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
     """For each option that some variable sets, that variable's name."""
     if running_playbook(variables) in ("cleanup", "audit"):
-        # The sweep looks for gangs too, so it must not start after a slip in their variables.
-        roles = {role, "orphan_sweep", "gang_teardown"}
-        refuse_misspellings(variables, _KNOWN, roles, SPECS.keys() - roles)
+        # No task may start after a slip in the variables of a later one.
+        roles = ["orphan_sweep", role] if ENTRY in variables or role != "gang_teardown" else ["orphan_sweep"]
+        refuse_misspellings(variables, _KNOWN, roles, _BESIDE_THE_SWEEP)
     else:
         refuse_misspellings(variables, _KNOWN, [role])
-    if "survey_mode" in variables and _SURVEY_WAS_READ not in variables:
-        raise InputError("survey_mode is set, and the survey's answers were not applied; run awx.yml, from its start.")
     chosen = {}
     for option in SPECS[role]:
         names = [f"{role}_{option}", *([f"noleak_{option}"] if option in SHARED else [])]
@@ -89,7 +110,10 @@ def environment_warnings(role: str, options: Mapping[str, Any]) -> Iterator[str]
 def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
     """What the inventory implies, after checking that it cannot point the sweep at the wrong cluster."""
     clusters, host = variables.get("groups", {}).get(CLUSTERS, ()), variables["inventory_hostname"]
-    refuse_misplaced_hosts(variables)
+    refuse_misplaced_hosts(variables, _KNOWN)
+    refuse_nested_variables(variables, _KNOWN)
+    if running_playbook(variables) and sweeps_current_context(variables) and options.get("target") != "slurm":
+        _refuse_settings_only_for_slurm(variables)
     if host not in clusters or "kubeconfig" not in SPECS[role] or options.get("target") == "slurm":
         return {}
     if len(clusters) > 1 and not options.keys() & WHICH_CLUSTER:
@@ -98,3 +122,31 @@ def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping
             "set noleak_kubeconfig or noleak_context for it."
         )
     return {"cluster_name": str(host)} if "cluster_name" in SPECS[role] else {}
+
+
+def _refuse_settings_only_for_slurm(variables: Mapping[str, Any]) -> None:
+    """With settings for Slurm and none for Kubernetes, the user does not expect a sweep of the current context."""
+    for_kubernetes = (*WHICH_CLUSTER, "namespaces", "exclude_namespaces")
+    if any(f"{prefix}_{option}" in variables for prefix in ("noleak", "orphan_sweep") for option in for_kubernetes):
+        return
+    for name in _ONLY_FOR_SLURM:
+        if name in variables:
+            raise InputError(
+                f"{name} is set, and the inventory has no group {HEAD_NODES}; put the head nodes in it. "
+                + CURRENT_CONTEXT_HINT
+            )
+
+
+def refuse_unusable(given: object, spec: Spec, path: str = "") -> None:
+    """A module treats null as "not set", and a selector or scope that is not set matches more."""
+    if isinstance(given, list):
+        for index, item in enumerate(given):
+            refuse_unusable(item, spec, f"{path[:-1]}[{index}].")
+    for name, value in given.items() if isinstance(given, Mapping) else ():
+        if value is None:
+            raise InputError(f"{path}{name} is set to null; give it a value or leave it out.")
+        if "options" in spec.get(name, ()):
+            # Ansible would print text that it cannot parse, with any token in it.
+            if isinstance(value, str) and spec[name]["type"] == "dict":
+                raise InputError(f"{path}{name} is text; give a dictionary, and with --extra-vars use JSON.")
+            refuse_unusable(value, spec[name]["options"], f"{path}{name}.")

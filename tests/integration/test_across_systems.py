@@ -2,11 +2,14 @@
 
 import subprocess
 
+import pytest
 import yaml
 
 from lab.programs import python39
+from lab.slurm import VERSIONS
 from lab.wait import until
-from support.running import run_playbook
+from support.packages import controller
+from support.running import ROOT, playbook_env, run_playbook
 from support.scene import KEEP, NO_SUCH_UID, OWNER, Scene, conditions, in_seconds, owner_mark
 
 
@@ -54,6 +57,36 @@ def test_one_cleanup_frees_the_job_workspace_and_agent_of_a_killed_dispatcher(li
     assert "'pod:unlisted/ns/name/" in done.stdout
     failed = sorted(line.split("[")[1].split("]")[0] for line in done.stdout.splitlines() if line.startswith("fatal:"))
     assert (done.returncode, failed) == (2, ["head", "unreachable"])
+
+
+@pytest.mark.parametrize("queue_lab", VERSIONS[-1:], indirect=True)
+@pytest.mark.parametrize("ansible", ["oldest", "newest"])
+def test_a_users_own_playbook_passes_a_large_answer_from_owners_yml_to_the_role(scene, head, tmp_path, ansible):
+    jobs = [head.submit(owner_mark(scene.pod("working"), "ci")[OWNER]), head.submit(f"pod:other/ns/a/{NO_SUCH_UID}")]
+    dead = head.submit(f"pod:ci/{scene.namespace}/gone/{NO_SUCH_UID}")
+    for number in range(1200):
+        head.record(f"record-{number}", f"pod:ci/{scene.namespace}/{'n' * 240}-{number}/{NO_SUCH_UID}")
+    slurm = {"target": "slurm", "slurm_bin_dir": str(head.slurm.bin), "ledger_dir": str(head.ledger)}
+
+    def role(tasks_from, **options):
+        imported = {"name": "noleak.cluster.orphan_sweep", "tasks_from": tasks_from}
+        return {"import_role": imported, "vars": {f"orphan_sweep_{name}": value for name, value in options.items()}}
+
+    # One host stands for the head node and for two clusters. The second fails with text that looks like a template.
+    tasks = [
+        role("owners", **slurm),
+        role("owners", cluster_name="ci", namespaces=[scene.namespace]),
+        role("owners", cluster_name="other", context="{{ '{' ~ '{ 6 * 7 }' ~ '}' }}"),
+        {"assert": {"that": "__orphan_sweep_lookups[1].fates | to_json | length > 700000"}},
+        role("main", **slurm, min_age=0, max_owners=2000, max_fleet_percent=100),
+    ]
+    (tmp_path / "play.yml").write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
+
+    command, env = [controller(ansible) / "ansible-playbook", tmp_path / "play.yml"], playbook_env(scene.lab.env())
+    done = subprocess.run(command, cwd=ROOT, env=env, input="", capture_output=True, text=True, timeout=200)
+
+    assert head.states(dead) == [] and all(head.states(job) for job in jobs), done.stdout + done.stderr
+    assert "no context '{{ 6 * 7 }}'" in done.stdout
 
 
 def test_a_pod_has_ended_only_when_it_cannot_be_running(scene, proxy):

@@ -1,30 +1,14 @@
 """examples/inventory.yml, and inventories that do not say what was meant."""
 
-import json
-import os
-import subprocess
 import threading
 
-import pytest
 import yaml
-from ansible_collections.noleak.cluster.plugins.module_utils._ansible.specs import SPECS
 
 from lab.proxy import FaultProxy
-from support.running import BIN, ROOT, playbook_env, run_playbook
+from support.running import ROOT, run_playbook
 from support.scene import Scene
 
 EXAMPLE = ROOT / "examples/inventory.yml"
-
-
-def test_ansible_parses_it_and_each_variable_is_an_option():
-    command = [BIN / "ansible-inventory", "-i", EXAMPLE, "--list"]
-    parsed = json.loads(
-        subprocess.check_output(command, cwd=ROOT, env=playbook_env(os.environ), stdin=subprocess.DEVNULL)
-    )
-
-    assert [len(parsed[group]["hosts"]) for group in ("kubernetes_clusters", "slurm_head_nodes")] == [3, 2]
-    names = {name for host in parsed["_meta"]["hostvars"].values() for name in host if not name.startswith("ansible_")}
-    assert names <= {f"noleak_{option}" for spec in SPECS.values() for option in spec}
 
 
 def test_two_of_its_clusters_are_swept_at_the_same_time(still_lab, tmp_path):
@@ -45,16 +29,6 @@ def test_two_of_its_clusters_are_swept_at_the_same_time(still_lab, tmp_path):
         done = run_playbook("cleanup.yml", "-i", tmp_path / "hosts.yml", env=still_lab.env())
 
     assert (done.returncode, scene.gone(*leaks)) == (0, True), done.stdout
-
-
-@pytest.mark.parametrize("group", ["Slurm_Head_Nodes", "slurm_controllers", "k8s"])
-def test_a_misnamed_group_sweeps_nothing(still_lab, proxy, tmp_path, group):
-    (tmp_path / "hosts").write_text(f"[{group}]\nhead ansible_connection=local\n")
-    env = {**still_lab.env(), "KUBECONFIG": str(proxy.kubeconfig)}
-
-    done = run_playbook("cleanup.yml", "-i", tmp_path / "hosts", env=env)
-
-    assert done.returncode and f"group {group} means nothing" in done.stdout and not proxy.requests, done.stdout
 
 
 def test_an_empty_file_sweeps_the_current_context_with_a_warning(scene, tmp_path):

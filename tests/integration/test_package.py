@@ -69,6 +69,9 @@ def test_it_installs_and_sweeps_away_from_the_checkout(scene, slurm, tmp_path, s
     (tmp_path / "hosts.yml").write_text(yaml.safe_dump(groups))
 
     variables = ("-e", "noleak_min_age=0", "-e", f"noleak_report_dir={tmp_path}/reports")
+    for playbook, *flags in (["audit"], ["cleanup", "--check"]):
+        planned = run("ansible-playbook", f"noleak.cluster.{playbook}", "-i", "hosts.yml", *flags, *variables)
+        assert "Would free 8 nvidia.com/gpu" in planned and scene.untouched(leak) and slurm.has_address(1)
     output = run("ansible-playbook", "noleak.cluster.cleanup", "-i", "hosts.yml", *variables)
 
     assert "Freed 8 nvidia.com/gpu" in output
@@ -91,6 +94,8 @@ def test_secrets_are_masked_and_names_are_not(scene, tmp_path, ansible):
         "proxied": {**proxy, "noleak_proxy": "http://ann:proxy-secret@127.0.0.1:1"},
         "invalid": {**proxy, "noleak_proxy": "http://ann:other-secret@127.0.0.1:1", "noleak_concurrency": "many"},
         "packed": {"noleak_kubeconfig": packed},
+        "misplaced": {"noleak_context": packed},
+        "nested": {**proxy, "vars": {"noleak_min_age": "1h"}},
         "missing": {"noleak_kubeconfig": "/no/such/file"},
         "undefined": {"noleak_kubeconfig": {**inline, "current-context": "{{ typo }}"}},
         "plugin": {"noleak_kubeconfig": {**inline, "users": [{**inline["users"][0], "user": {"exec": plugin}}]}},
@@ -105,6 +110,7 @@ def test_secrets_are_masked_and_names_are_not(scene, tmp_path, ansible):
     output, report = done.stdout + done.stderr, (tmp_path / "report.json").read_text()
     assert scene.gone(pod) and f"inline ({lab.server})" in output and f"{scene.namespace}/lab-leak" in output, output
     assert "There is no kubeconfig at /no/such/file" in output and "'typo' is undefined" in output
+    assert "context holds the content of a kubeconfig" in report and "noleak_min_age under vars" in report
     assert "http://ann:" in output and "refused" in report
-    secrets = (lab.token, packed[-60:], "proxy-secret", "other-secret", "plugin-secret", "flag-secret")
+    secrets = (lab.token, packed[:60], packed[-60:], "proxy-secret", "other-secret", "plugin-secret", "flag-secret")
     assert [secret for secret in secrets if secret in output + report] == []

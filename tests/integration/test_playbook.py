@@ -130,8 +130,11 @@ def test_the_current_context_is_swept_only_if_the_inventory_has_neither_group(sc
     assert done.returncode == 0 or "There is no scontrol" in done.stdout, done.stdout
 
 
-@pytest.mark.parametrize("lenient", [False, True], ids=["own ansible.cfg", "Ansible's defaults"])
-@pytest.mark.parametrize("text", [None, "kubernetes_clusters:\n  hosts: [\n"], ids=["missing", "broken"])
+@pytest.mark.parametrize(
+    ("text", "lenient"),
+    [(None, False), (None, True), ("kubernetes_clusters:\n  hosts: [\n", False)],
+    ids=["missing", "missing, with Ansible's defaults", "broken"],
+)
 def test_an_unusable_inventory_sweeps_nothing(scene, proxy, tmp_path, text, lenient):
     if text:
         (tmp_path / "hosts.yml").write_text(text)

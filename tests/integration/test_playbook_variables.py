@@ -34,16 +34,17 @@ def play(lab, tmp_path, playbook, hosts):
 def test_the_inventorys_gang_variables_decide_which_gangs_go(still_lab, tmp_path):
     hosts, spared, released = {}, {}, {}
 
-    def case(name, fate, variables, **gang):
+    def case(name, expected, variables, **gang):
         scene = Scene(still_lab)
         hosts[name] = scene, yaml.safe_load(variables.replace("HERE", scene.namespace))
-        fate[name] = worker(scene, **gang)
+        expected[name] = worker(scene, **gang)
         # The other rules are not affected.
         released[f"{name}: a leak"] = scene.pod("leak", annotations={EXPIRES: in_seconds(-60)})
 
     case("off", spared, "{orphan_sweep_gangs: false, gang_teardown_min_age: 0}")
     case("excluded", spared, "gang_teardown_exclude_namespaces: [HERE]")
     case("not-excluded", released, "gang_teardown_exclude_namespaces: [other]")
+    case("own", released, "{gang_teardown_enabled: true, noleak: {version: 1}, survey_mode: online}")
     case("young", spared, "gang_teardown_min_age: 1h")
     case("skipped", spared, "gang_teardown_skip: [leader_ended]")
     case("skipped-by-sweep", spared, "{orphan_sweep_skip: [leader_ended], gang_teardown_skip: [partial_gang]}")
@@ -89,6 +90,11 @@ def test_what_cannot_take_effect_is_refused_before_any_change(scene, tmp_path):
         "undefined": ({"gang_teardown_exclude_namespaces": "{{ typo }}"}, "cannot be evaluated"),
         "capitals": ({"NOLEAK_NAMESPACES": "a"}, "did you mean noleak_namespaces?"),
         "nested": ({"noleak": {"namespaces": ["a"]}}, "such as noleak_namespaces"),
+        "under-host": ({"vars": {"noleak_exclude_namespaces": [scene.namespace]}}, "under vars, where it sets nothing"),
+        "one-role": (
+            {"orphan_sweep_context": "staging", "noleak_gangs": [{"namespace": scene.namespace, "gang_id": "run"}]},
+            "orphan_sweep_context chooses a cluster, but not for an entry of noleak_gangs",
+        ),
         "number": ({"noleak_exclude_namespaces": [8]}, "put each name in quotes"),
         "gang-number": ({"gang_teardown_exclude_namespaces": [8]}, "put each name in quotes"),
     }

@@ -20,7 +20,7 @@ builtins.__build_class__ = build
 """
 
 
-def test_the_record_of_changes_survives_an_unexpected_error(scene, tmp_path):
+def test_the_list_of_changes_survives_an_unexpected_error(scene, tmp_path):
     leak = scene.pod("leak", gpus=1, annotations={EXPIRES: PAST})
     (tmp_path / "sitecustomize.py").write_text(BUG_AT_THE_READ_BACK)
     variables = {"noleak_namespaces": [scene.namespace], "noleak_min_age": 0}

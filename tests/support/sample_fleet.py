@@ -24,8 +24,10 @@ def found(name, *, gpus=8, hours=1, outcome="done", namespace="research", kind="
     return Progress(finding, rule, Outcome(outcome), detail, changed=outcome == "done")
 
 
-def entry(*findings, host="prod", check_mode=False, most=20_000, for_owner=False, server=None, **plan):
-    result = build_result(Plan(list(findings), now=NOW, **plan), check_mode=check_mode, max_findings=most)
+def entry(*findings, host="prod", check_mode=False, most=20_000, for_owner=False, server=None, as_data=False, **plan):
+    result = build_result(
+        Plan(list(findings), now=NOW, **plan), check_mode=check_mode, max_findings=most, changes_as_data=as_data
+    )
     where = {"host": host, "cluster": host, "server": server or f"https://{host}.example:6443"}
     return {**result, **where, "module": "orphan_sweep", "check_mode": check_mode, "for_owner": for_owner}
 

@@ -19,6 +19,7 @@ from .._kube.rule import Rule
 from .._owners.judge import Judge
 from .options import KUBERNETES, time_limit, within
 from .policy import parse_policy
+from .secrets import is_kubeconfig, misplaced_kubeconfig
 from .task import Task
 
 _CHOOSE_THE_CLUSTER = ("kubeconfig", "context", "host")
@@ -81,6 +82,8 @@ def _from_environment(name: str, environment: Mapping[str, str]) -> Any:
             raise InputError(f"{variable} is blank, which would select some other cluster; set it or unset it.")
         if not value:
             continue
+        if name != "kubeconfig" and is_kubeconfig(value):
+            raise misplaced_kubeconfig(variable)
         if spec["type"] == "list":
             return [item.strip() for item in value.split(",")]
         if spec["type"] == "bool" and value.lower() not in _BOOLEANS:

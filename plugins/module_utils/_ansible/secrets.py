@@ -1,7 +1,9 @@
-"""Keeps secrets out of a module's output, and nothing else."""
+"""Hides the secrets in a module's output, and leaves all other text readable."""
 
 from __future__ import annotations
 
+import base64
+import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,6 +11,7 @@ from urllib.parse import unquote
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .._core.errors import InputError
 from .._core.paths import are_plain_paths, is_plain_path
 
 try:
@@ -26,6 +29,7 @@ _URLS = ("host", "proxy", "url", "endpoint_url", "server", "proxy-url")
 _PATHS = ("client_key", "key_file", "client-key", "tokenfile")
 # The parts of a result that can quote an error.
 _MESSAGES = ("problems", "error", "detail")
+_USERS_OF_KUBECONFIG = re.compile(r"""\busers['"]?: ?[\s\[].*\buser['"]?: ?[\s{]""", re.DOTALL)
 
 
 class MaskingModule(AnsibleModule):
@@ -36,13 +40,19 @@ class MaskingModule(AnsibleModule):
 
     def __init__(self, **arguments: Any):
         super().__init__(**arguments)
+        if not hasattr(self, "given"):
+            # Not fail_json, which would print the options with their secrets.
+            raise SystemExit(
+                "This ansible-core does not call AnsibleModule._load_params, which noleak.cluster needs to hide "
+                "secrets; upgrade the collection, or use an older ansible-core."
+            )
         self.options: dict[str, Any] = dict(self.params)
         if (kubeconfig := self.given.get("kubeconfig")) is not None:
             self.options["kubeconfig"] = kubeconfig
             self.params["kubeconfig"] = kubeconfig if _is_path(kubeconfig) else _HIDDEN
 
     def _load_params(self) -> None:
-        """The only step between reading the options and checking and logging them."""
+        """Ansible's private API. It has no public step between reading the options and logging them."""
         super()._load_params()
         # The options before Ansible has converted their types.
         self.given: dict[str, Any] = dict(self.params)
@@ -52,6 +62,37 @@ class MaskingModule(AnsibleModule):
             register_secrets(secrets)
         if "kubeconfig" in self.params:
             self.params["kubeconfig"] = None
+        # Messages quote only the start of a long value, and Ansible would not recognise that part as a secret.
+        self._misplaced = [name for name in self.params if self._takes_names(name) and is_kubeconfig(self.params[name])]
+        self.params.update(dict.fromkeys(self._misplaced, _HIDDEN))
+
+    def _takes_names(self, option: str) -> bool:
+        """Whether the option holds names or paths, which messages quote."""
+        for name, spec in self.argument_spec.items():
+            if option == name or option in spec.get("aliases", ()):
+                return name != "script" and spec.get("elements", spec["type"]) in ("str", "path")
+        return False
+
+    def refuse_misplaced_kubeconfig(self) -> None:
+        for option in self._misplaced:
+            raise misplaced_kubeconfig(option)
+
+
+def is_kubeconfig(value: object) -> bool:
+    """Whether `value` is the content of a kubeconfig: as data, as text or as base64."""
+    if isinstance(value, list):
+        return any(map(is_kubeconfig, value))
+    texts = [str(value)]
+    with contextlib.suppress(ValueError):
+        texts.append(base64.b64decode(f"{value}==").decode(errors="replace"))
+    return any(map(_USERS_OF_KUBECONFIG.search, texts))
+
+
+def misplaced_kubeconfig(where: str) -> InputError:
+    return InputError(
+        f"{where} holds the content of a kubeconfig, which is not shown. Give the kubeconfig option a path or a "
+        "dictionary; the filters b64decode and from_yaml make one from base64."
+    )
 
 
 def masked(value: Any, key: str = "") -> Any:

@@ -16,6 +16,10 @@ from .options import refuse_names_that_are_not_text, time_limit, within
 from .secrets import MaskingModule, masked
 from .specs import SPECS
 
+# Set by the action plugin in an audit. The module then changes nothing, even if Ansible does not ask for check mode.
+READ_ONLY_VARIABLE = "_NOLEAK_READ_ONLY"
+# Set by the action plugin when it will render the diff itself.
+CHANGES_AS_DATA_VARIABLE = "_NOLEAK_CHANGES_AS_DATA"
 _MOST_WARNINGS = 10
 
 
@@ -23,11 +27,12 @@ class Task:
     def __init__(self, module: MaskingModule):
         self.module = module
         self.options: dict[str, Any] = module.options
-        self.check_mode: bool = module.check_mode
+        self.check_mode: bool = module.check_mode or READ_ONLY_VARIABLE in os.environ
         # Keys that the module adds to the common result.
         self.extra: dict[str, Any] = {}
 
     def start(self) -> None:
+        self.module.refuse_misplaced_kubeconfig()
         refuse_names_that_are_not_text(self.module.given)
         within(self.options, "max_findings", 0)
         playbook_is_gone = watch_playbook(os.environ.get(CONTROLLER_VARIABLE))
@@ -49,10 +54,13 @@ def run(name: str, work: Callable[[Task], Plan]) -> None:
 
     for warning in list(dict.fromkeys(plan.warnings))[:_MOST_WARNINGS]:
         module.warn(warning)
-    result = {
-        **masked(build_result(plan, check_mode=task.check_mode, max_findings=task.options["max_findings"] or 0)),
-        **task.extra,
-    }
+    common = build_result(
+        plan,
+        check_mode=task.check_mode,
+        max_findings=task.options["max_findings"] or 0,
+        changes_as_data=CHANGES_AS_DATA_VARIABLE in os.environ,
+    )
+    result = {**masked(common), **task.extra}
     first, *others = result["problems"] or [None]
     if first is None:
         module.exit_json(**result)

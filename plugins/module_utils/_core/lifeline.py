@@ -14,7 +14,7 @@ CONTROLLER_VARIABLE = "_NOLEAK_CONTROLLER"
 
 class _Process(NamedTuple):
     parent: int
-    born: str
+    start_time: str
 
 
 def _inspect(pid: int) -> _Process | None:
@@ -35,8 +35,8 @@ def _inspect_without_proc(pid: int) -> _Process | None:
     return _Process(0, "")
 
 
-def _process_table() -> str:
-    """A name for the set of processes within which a process id means something."""
+def _pid_namespace() -> str:
+    """Identifies this machine and PID namespace. A process id is valid only within them."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{boot}-{os.stat('/proc/self/ns/pid').st_ino}"
@@ -46,7 +46,7 @@ def _process_table() -> str:
 
 def describe_controller(*pids: int) -> str:
     """The value of CONTROLLER_VARIABLE that makes a module on this machine watch `pids`."""
-    return ",".join([_process_table(), *map(str, pids)])
+    return ",".join([_pid_namespace(), *map(str, pids)])
 
 
 def _ancestors() -> list[int]:
@@ -63,17 +63,17 @@ def _output_is_closed() -> bool:
 
 
 def watch_playbook(controller: str | None) -> Callable[[], bool]:
-    """A test of whether whatever started this module has ended.
+    """Returns a function that says whether the process that started this module has ended.
 
     On the controller that is the playbook itself, so that closing the shell of `nohup ansible-playbook` cancels
     nothing. Elsewhere it is any ancestor, or the connection that carries the result.
     """
-    table, *named = (controller or "").split(",")
-    pids = [int(pid) for pid in named] if table == _process_table() else _ancestors()
+    namespace, *named = (controller or "").split(",")
+    pids = [int(pid) for pid in named] if namespace == _pid_namespace() else _ancestors()
     first_seen = {pid: _inspect(pid) for pid in pids}
 
     def has_ended(pid: int) -> bool:
         before, now = first_seen[pid], _inspect(pid)
-        return before is None or now is None or before.born != now.born
+        return before is None or now is None or before.start_time != now.start_time
 
     return lambda: any(map(has_ended, pids)) or _output_is_closed()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .finding import Verdict, devices_held, total
 from .plan import UNRESOLVED, Plan
@@ -13,9 +13,32 @@ from .text import counted, printable
 from .times import format_time
 
 _MOST_NOTES = 20
+# A private key of the result. The action plugin removes it, and renders the diff from it.
+CHANGES = "_changes"
 
 
-def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str, Any]:
+class Changes(NamedTuple):
+    """What a task changed, or would change, with one line for each change."""
+
+    # Changes that belong to no finding. max_findings does not limit them.
+    others: list[str]
+    of_findings: list[str]
+    omitted: int
+
+    @property
+    def lines(self) -> list[str]:
+        return [*self.others, *self.of_findings]
+
+    def first(self, count: int) -> Changes:
+        of_findings = self.of_findings[: max(0, count - len(self.others))]
+        return Changes(self.others[:count], of_findings, self.omitted + max(0, len(self.lines) - count))
+
+    def diff(self) -> dict[str, str]:
+        more = [f"... and {self.omitted} more"] if self.omitted else []
+        return {"prepared": "\n".join([*self.lines, *more])}
+
+
+def build_result(plan: Plan, *, check_mode: bool, max_findings: int, changes_as_data: bool = False) -> dict[str, Any]:
     planned = plan.with_outcome(Outcome.PLANNED)
     changes = planned if check_mode else [row for row in plan.rows if row.changed]
     problems = _problems(plan)
@@ -29,7 +52,8 @@ def build_result(plan: Plan, *, check_mode: bool, max_findings: int) -> dict[str
         "findings_omitted": max(0, len(plan.rows) - max_findings),
     }
     if result["changed"]:
-        result["diff"] = _diff(changes, plan.other_changes, max_findings)
+        listed = _list_changes(changes, plan.other_changes, max_findings)
+        result.update({CHANGES: listed._asdict()} if changes_as_data else {"diff": listed.diff()})
     if plan.traceback:
         result["traceback"] = plan.traceback
     return result
@@ -91,8 +115,6 @@ def _describe(row: Progress, now: float | None) -> dict[str, Any]:
     return described
 
 
-def _diff(changes: Sequence[Progress], others: Sequence[str], limit: int) -> dict[str, str]:
+def _list_changes(changes: Sequence[Progress], others: Sequence[str], limit: int) -> Changes:
     lines = [printable(f"- {row.subject} ({row.action_name}, {row.rule})", 400) for row in changes[:limit]]
-    if len(changes) > limit:
-        lines.append(f"... and {len(changes) - limit} more")
-    return {"prepared": "\n".join([*map(printable, others), *lines])}
+    return Changes([printable(other) for other in others], lines, len(changes) - len(lines))

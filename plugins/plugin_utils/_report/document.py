@@ -25,7 +25,7 @@ _MOST_NAMED_IN_STATS = 100
 def build(
     entries: Sequence[Json], *, lost_hosts: Sequence[str], check_mode: bool, limit: str | None, now: float
 ) -> Json:
-    """`lost_hosts` are those that Ansible dropped from the playbook, whatever they had recorded until then."""
+    """`lost_hosts` are those that Ansible dropped from the playbook, even if they have entries."""
     tasks = without_repeats(entries)
     by_host: dict[str, list[Json]] = {host: [] for host in lost_hosts}
     for task in tasks:
@@ -70,7 +70,7 @@ def _finding(finding: Mapping[str, Any], task: Mapping[str, Any]) -> Json:
 
 
 def _host(host: str, tasks: Sequence[Json], is_lost: bool) -> Json:
-    # A sweep's own words say more than those of the look-up before it.
+    # The sweep's message comes first, because it says more than that of the look-up of owners.
     tasks = sorted(tasks, key=lambda task: task["module"] == "owner_info")
     problems = list(dict.fromkeys(problem for task in tasks for problem in task["problems"]))
     if is_lost:

@@ -7,7 +7,7 @@ import fcntl
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +28,11 @@ class ReportFolder:
         self.path = Path(os.path.expanduser(str(given))).absolute()
 
     @classmethod
-    def from_variable(cls, variables: Mapping[str, Any], templar: Any) -> ReportFolder | None:
+    def from_variable(cls, variables: Mapping[str, Any], template: Callable[[object], Any]) -> ReportFolder | None:
         if VARIABLE not in variables:
             return None
         try:
-            return cls(templar.template(variables[VARIABLE]))
+            return cls(template(variables[VARIABLE]))
         except AnsibleError as error:
             raise InputError(f"The variable {VARIABLE} cannot be evaluated: {printable(error.message, 200)}") from None
 
@@ -52,7 +52,7 @@ class ReportFolder:
         """Overlapping runs take turns, since each carries metrics over from the one before."""
         self.prepare()
         with self._explaining_errors(), contextlib.ExitStack() as stack:
-            # The folder itself, as a lock file would belong to whichever user ran first.
+            # Lock the folder itself, because a lock file would belong to whichever user ran first.
             descriptor = os.open(self.path, os.O_RDONLY)
             stack.callback(os.close, descriptor)
             give_up = time.monotonic() + _LOCK_WAIT

@@ -1,4 +1,4 @@
-"""The journal's entries, with each object that several tasks found left to one of them."""
+"""Removes repeats from the journal's entries: an object that several tasks found is counted for only one."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 # For these outcomes a task's summary has the number of devices, each counted once.
 DEVICE_TOTALS = {"done": "accelerators_freed", "planned": "accelerators_planned"}
-_DECISIVENESS = {"done": 3, "failed": 2, "blocked": 2, "interrupted": 2, "planned": 1}
+_PRIORITY = {"done": 3, "failed": 2, "blocked": 2, "interrupted": 2, "planned": 1}
 
 
 def without_repeats(entries: Sequence[Json]) -> list[Json]:
@@ -21,7 +21,7 @@ def without_repeats(entries: Sequence[Json]) -> list[Json]:
     best: dict[Hashable, tuple[tuple[int, bool], int]] = {}
     for index, entry in enumerate(entries):
         for finding in entry["findings"]:
-            key, weight = _identity(entry, finding), (_DECISIVENESS.get(finding["outcome"], 0), entry["changed"])
+            key, weight = _identity(entry, finding), (_PRIORITY.get(finding["outcome"], 0), entry["changed"])
             if key not in best or weight >= best[key][0]:
                 best[key] = weight, index
     tasks = []

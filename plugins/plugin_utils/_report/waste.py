@@ -1,4 +1,4 @@
-"""Accelerator-hours wasted, as the two bounds that the findings prove.
+"""Accelerator-hours wasted, as a lower and an upper bound.
 
 Two things are uncertain. A time that is not exact is only the earliest possible one. And findings of different kinds
 in one namespace, such as a Job and its pod, may hold the same devices without saying so.
@@ -45,9 +45,9 @@ def shares_of(task: Mapping[str, Any]) -> list[Share]:
                 pools[counted_in, resource].append(Share(finding, resource, devices))
     for (counted_in, resource), pool in pools.items():
         if counted_in:
-            _share_out(pool, task["summary"][counted_in].get(resource, 0))
+            _divide_devices(pool, task["summary"][counted_in].get(resource, 0))
         else:
-            _bound(pool)
+            _bound_without_total(pool)
     return [share for pool in pools.values() for share in pool]
 
 
@@ -56,8 +56,8 @@ def hours(shares: Iterable[Share]) -> dict[str, float]:
     return {"at_least": round(sum(b[0] for b in bounds), 3), "at_most": round(sum(b[1] for b in bounds), 3)}
 
 
-def _share_out(pool: Sequence[Share], distinct: int) -> None:
-    """The task knows how many distinct devices there are. Each bound drops the surplus where that is safe for it."""
+def _divide_devices(pool: Sequence[Share], distinct: int) -> None:
+    """Divide the `distinct` devices among the findings: newest first for the lower bound, oldest for the upper."""
     kinds = defaultdict(set)
     for share in pool:
         kinds[share.finding["namespace"]].add(share.finding["kind"])
@@ -73,11 +73,11 @@ def _share_out(pool: Sequence[Share], distinct: int) -> None:
     for share in pool:
         share.devices = most[share]
         share.at_least, share.at_most = fewest[share] * share.shortest, most[share] * share.longest
-    # The two bounds may have kept different findings, and no row is to have them the wrong way round.
-    _settle(pool)
+    # The two bounds may have chosen different findings, and no lower bound may be above its upper bound.
+    _align_bounds(pool)
 
 
-def _settle(pool: Sequence[Share]) -> None:
+def _align_bounds(pool: Sequence[Share]) -> None:
     """Move the lower bound's hours to the findings that the upper bound kept."""
     surplus = sum(max(0.0, share.at_least - share.devices * share.shortest) for share in pool)
     for share in pool:
@@ -87,8 +87,8 @@ def _settle(pool: Sequence[Share]) -> None:
         share.at_least, surplus = share.at_least + moved, surplus - moved
 
 
-def _bound(pool: Sequence[Share]) -> None:
-    """With no count of distinct devices, only objects of one kind in a namespace are sure to share none."""
+def _bound_without_total(pool: Sequence[Share]) -> None:
+    """Objects of different kinds may share devices, so the lower bound counts one kind in each namespace."""
     proven: dict[str, Counter[str]] = defaultdict(Counter)
     for share in pool:
         proven[share.finding["namespace"]][share.finding["kind"]] += round(share.devices * share.shortest * 3600)

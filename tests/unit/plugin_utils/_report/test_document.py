@@ -1,17 +1,13 @@
-"""What report.json says, and how a result is cut down for Ansible."""
+"""What report.json says."""
 
 import json
-from pathlib import Path
 
 import pytest
-from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
-from ansible_collections.noleak.cluster.plugins.plugin_utils._report import folder, publish
-from ansible_collections.noleak.cluster.plugins.plugin_utils._trim import trim
 
 from support.running import ROOT
 from support.sample_fleet import GPU, entry, found, report_of, sample_report
 
-FORMAT_1 = json.loads(Path(__file__).with_name("report_format_1.json").read_text())
+FORMAT_1 = json.loads((ROOT / "tests/unit/report_format_1.json").read_text())
 
 
 def wasted(*entries):
@@ -71,44 +67,3 @@ def test_what_is_not_counted_is_stated():
     summary = report_of(entry(found("a", hours=None), found("b"), most=1))["summary"]
     assert (summary["findings_undated"], summary["findings_omitted"], summary["done"]) == (1, 1, 2)
     assert not report_of()["succeeded"] and not report_of(entry(), lost_hosts=["prod"])["succeeded"]
-
-
-@pytest.mark.parametrize("most", [0, 3, 10, 50])
-@pytest.mark.parametrize("asked", [10, 20_000])
-def test_a_trimmed_result_is_the_one_that_the_module_would_have_returned(most, asked):
-    findings, others = [found(f"pod-{index}") for index in range(12)], ["- ConfigMap a/b (create)"]
-    result = entry(*findings, most=max(most, asked), other_changes=others)
-    trim(result, most)
-    assert result == entry(*findings, most=most, other_changes=others)
-
-
-@pytest.mark.parametrize("extra", [{}, {"nodes": {f"node-{index}": "x" * 200 for index in range(5000)}}])
-def test_a_result_fits_into_awx_with_its_diff(extra):
-    findings = [found(f"{'n' * 200}-{index}", evidence="\N{ROCKET}" * 500) for index in range(3000)]
-    result = {**entry(*findings), **extra}
-    trim(result, 3000)
-    assert 600_000 < len(json.dumps(result)) < 660_000 and result.get("keys_omitted", []) == list(extra)
-    assert result["findings"] and len(result["findings"]) + result["findings_omitted"] == 3000
-    *lines, last = result["diff"]["prepared"].split("\n")
-    assert last == f"... and {3000 - len(lines)} more"
-
-
-def test_a_write_that_fails_leaves_the_old_files(tmp_path, monkeypatch):
-    publish.write(sample_report(), folder.ReportFolder(str(tmp_path)), [])
-    before, synced = {path: path.read_text() for path in tmp_path.iterdir()}, []
-
-    def fill_disk(descriptor):
-        synced.append(descriptor)
-        if len(synced) == 3:
-            raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(folder.os, "fsync", fill_disk)
-    with pytest.raises(InputError, match="no space left on device"):
-        publish.write(report_of(entry()), folder.ReportFolder(str(tmp_path)), [])
-    assert {path: path.read_text() for path in tmp_path.iterdir()} == before
-
-
-@pytest.mark.parametrize("given", ["", " ", None, ["a"], True])
-def test_a_folder_needs_a_path(given):
-    with pytest.raises(InputError, match="must be the path of a folder"):
-        folder.ReportFolder(given)

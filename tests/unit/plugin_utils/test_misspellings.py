@@ -1,0 +1,73 @@
+"""Variables that look like ours and set nothing are refused. The user's own are not."""
+
+import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
+from ansible_collections.noleak.cluster.plugins.plugin_utils._playbook import CONCLUDES, ENTRY
+from ansible_collections.noleak.cluster.plugins.plugin_utils._report import document
+from ansible_collections.noleak.cluster.plugins.plugin_utils._variables import (
+    option_variables,
+)
+
+from support.sample_fleet import sample_report
+
+
+@pytest.mark.parametrize("name", ["noleak_dry_run", "noleak_exclude", "noleak_kube_context", "orphan_sweep_namespace"])
+def test_a_variable_that_sets_nothing_is_refused(name):
+    with pytest.raises(InputError, match=f"{name} sets nothing"):
+        option_variables("orphan_sweep", {name: "x"})
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        *({name: "a"} for name in ("NOLEAK_NAMESPACES", "noleak-namespaces", "noleak.namespaces", "noleakNamespaces")),
+        *({name: "a"} for name in ("no_leak_namespaces", "nolek_namespaces", "noleaknamespaces", "Noleak_Dry_Run")),
+        *({name: "a"} for name in ("ORPHAN_SWEEP_NAMESPACES", "orphan-sweep-skip", "noleak_")),
+        *({name: {"namespaces": ["a"]}} for name in ("noleak", "NOLEAK", "orphan_sweep", "noleak.cluster")),
+        *({"noleak": {"version": 1, key: "a"}} for key in ("dry_run", "namespace", "minAge", "noleak_context")),
+        *({CONCLUDES: True, f"gang_teardown_{name}": "a"} for name in ("dry_run", "exclude", "min_ag")),
+        {"noleak": {"format": 1, "summary": {}, "namespaces": ["a"]}},
+        {"noleak": {"namespaces": ["a"]}, "noleak_report_dir": "{{ home }}/noleak"},
+        {CONCLUDES: True, "gang_teardown_exclude_namespace": "a"},
+        {CONCLUDES: True, "daemonset_redeploy_max_unredy": 1},
+    ],
+    ids=str,
+)
+def test_our_names_in_another_spelling_or_shape_are_refused(variables):
+    with pytest.raises(InputError, match="sets nothing"):
+        option_variables("orphan_sweep", variables)
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"noleak": document.stats(sample_report())},
+        {"noleak": True, "orphan_sweep": True, "orphan_sweeper_host": "a", "leak_namespaces_seen": 1},
+        {"NOLEAK_NAMESPACES": "a", "noleak_namespaces": "{{ NOLEAK_NAMESPACES }}"},
+        {"noleak": {"namespaces": ["a"]}, "noleak_namespaces": "{{ noleak.namespaces }}"},
+        {CONCLUDES: True, "owner_info_email": "ann@example.com"},
+    ],
+    ids=["our artifact", "the user's own", "passed on", "passed on from a dictionary", "no near miss"],
+)
+def test_look_alikes_that_do_no_harm_are_accepted(variables):
+    assert option_variables("orphan_sweep", variables).keys() <= {"namespaces"}
+
+
+@pytest.mark.parametrize("role", ["orphan_sweep", "gang_teardown", "slurm_node_reset"])
+@pytest.mark.parametrize(
+    "variables",
+    [
+        *({"noleak": value} for value in ({"version": 1}, {}, "1.0", ["a"], None)),
+        *({name: 1} for name in ("gang_teardown_enabled", "daemonset_redeploy_enabled", "slurm_dispatch_owners")),
+        *({name: 1} for name in ("NOLEAK_VERSION", "noleak-version", "no_leak_check", "ORPHAN_SWEEP_ENABLED")),
+        {"leak_timeout": 1, "gang_teardown": {"enabled": True}},
+    ],
+    ids=str,
+)
+def test_the_users_own_variables_are_accepted_under_cleanup(role, variables):
+    assert option_variables(role, {CONCLUDES: True, **variables}) == {}
+
+
+def test_a_role_that_stops_a_named_gang_reserves_its_whole_prefix():
+    with pytest.raises(InputError, match="gang_teardown_preview sets nothing"):
+        option_variables("gang_teardown", {CONCLUDES: True, ENTRY: {}, "gang_teardown_preview": True})
