@@ -1,13 +1,14 @@
 """What report.json says."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from support.running import ROOT
 from support.sample_fleet import GPU, entry, found, report_of, sample_report
 
-FORMAT_1 = json.loads((ROOT / "tests/unit/report_format_1.json").read_text())
+FORMAT_1 = json.loads(Path(__file__).with_name("report_format_1.json").read_text())
 
 
 def wasted(*entries):
