@@ -9,6 +9,8 @@ description: Frees the accelerators that dead orchestrators leave held, and neve
 license:
   - GPL-3.0-or-later
 tags: [infrastructure, cloud, kubernetes, slurm, gpu, cleanup]
+# Galaxy requires an address. Replace this one before publishing.
+repository: https://git.example.org/noleak/cluster
 dependencies: {}
 build_ignore:
   - ".*"

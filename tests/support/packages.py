@@ -27,6 +27,17 @@ def installed(*pins: str) -> Path:
     return cached(pins[0].partition("==")[0], (sys.version_info[:2], pins), install)
 
 
+def environment(*pins: str) -> Path:
+    """The bin folder of an environment with `pins` and their dependencies."""
+
+    def install(folder: Path) -> None:
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", str(folder)], check=True)
+        options = ["--quiet", "--compile-bytecode", "--python", str(folder / "bin/python")]
+        subprocess.run([str(BIN / "uv"), "pip", "install", *options, *pins], check=True)
+
+    return cached(pins[0].partition("==")[0], (sys.base_prefix, sys.version_info[:2], pins), install) / "bin"
+
+
 def controller(which: str) -> Path:
     """The bin folder of an environment with that ansible-core, and only what requirements.txt asks for."""
     ansible, python = CONTROLLERS[which]
