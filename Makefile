@@ -54,6 +54,7 @@ bench: setup
 
 generated: setup
 	PYTHONPATH=tests:collections .venv/bin/python -m support.rule_names
+	.venv/bin/python -m support.return_docs
 	.venv/bin/python -m support.role_specs
 
 test-kind: setup

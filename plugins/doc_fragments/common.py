@@ -10,20 +10,22 @@ class ModuleDocFragment:
 options:
   timeout:
     description:
-      - Deadline for the whole task, waits and retries included.
-      - Durations are written V(90), V(90s), V(5m), V(1h30m) or V(2d).
+      - The time limit for the whole task, including all waits and retries.
+      - Write a duration as V(90) (seconds), V(90s), V(5m), V(1h30m) or V(2d).
     type: raw
     default: 10m
   max_findings:
-    description: How many findings the result lists, the largest first. The summary always counts all of them.
+    description:
+      - The most findings that the result lists. Those with the most accelerators come first.
+      - The summary always counts all findings.
     type: int
     default: 500
 attributes:
   check_mode:
-    description: Returns the same plan and changes nothing.
+    description: Shows what the task would do, and changes nothing.
     support: full
   diff_mode:
-    description: Lists what is changed, or would be.
+    description: Lists the changes. In check mode, lists the changes that the task would make.
     support: full
   idempotent:
     description: A second run changes nothing.
@@ -33,29 +35,33 @@ attributes:
     GUARDS = r"""
 options:
   min_age:
-    description: How long a leak must have been one before it is acted on, by the server's clock.
+    description:
+      - The task releases a leak only after it has been a leak for this long.
+      - The time is measured on the server's clock.
     type: raw
     default: 5m
   reap:
-    description: Suspect rules to act on as well.
+    description: The names of rules whose suspects the task releases too. Other suspects are only reported.
     type: list
     elements: str
     default: []
   skip:
-    description: Rules to turn off.
+    description: The names of rules to turn off.
     type: list
     elements: str
     default: []
   max_owners:
     description:
-      - Cap on the ended owners whose running work one task may stop. A gang of any size counts once.
-      - Above it, the task changes nothing and fails.
+      - A safety cap. One task may stop the running work of at most this many ended owners. A gang of any size counts as
+        one owner.
+      - If there are more, the task changes nothing and fails.
     type: int
     default: 100
   max_fleet_percent:
     description:
-      - Cap on the share of accelerators in use, or of pods, jobs or instances, that is stopped on absence alone.
-      - Applies above 10 owners. Above it, the task changes nothing and fails.
+      - A safety cap on the work that is stopped only because something, such as its owner, cannot be found.
+      - It is a percentage of the accelerators in use, or of the pods, jobs or instances.
+      - The cap applies when more than 10 owners are affected. If it is exceeded, the task changes nothing and fails.
     type: float
     default: 25
 """
@@ -64,21 +70,24 @@ options:
 options:
   namespaces:
     description:
-      - The namespaces to work in; all of them if left out. An empty list is an error.
-      - With this set, the task needs rights in these namespaces only.
+      - The namespaces to work in. The default is all namespaces. An empty list is an error.
+      - If you set this, the task needs permissions only in these namespaces.
     type: list
     elements: str
   exclude_namespaces:
     description:
       - Namespaces to leave alone, as names or shell globs.
-      - Unless this or O(namespaces) is set, they are V(kube-system), V(kube-public) and V(kube-node-lease).
+      - If you set neither this nor O(namespaces), the task leaves V(kube-system), V(kube-public) and V(kube-node-lease)
+        alone.
     type: list
     elements: str
   cluster_name:
-    description: The name by which owner marks refer to this cluster. Without it only C(pod:./...) marks are resolved.
+    description:
+      - The name that owner marks use for this cluster, as in C(pod:NAME/...).
+      - Without it, the task checks only the pod marks that start with C(pod:./), which means the same cluster.
     type: str
   assume_alive:
-    description: Kinds of owner, as C(Kind.group), that are never read and always count as alive.
+    description: Kinds of owner that the task never reads and always treats as alive. Write each as C(Kind.group).
     type: list
     elements: str
     default: []
@@ -91,56 +100,60 @@ requirements:
 options:
   kubeconfig:
     description:
-      - A kubeconfig's path, several paths joined by colons, or its content as a dictionary.
+      - The path of a kubeconfig file, several paths joined by colons, or the content as a dictionary.
       - Defaults to E(K8S_AUTH_KUBECONFIG), then E(KUBECONFIG), then C(~/.kube/config).
-      - When this, O(context) or O(in_cluster) is set, the C(K8S_AUTH_*) variables for host, user and certificates
-        are ignored.
+      - If you set this, O(context) or O(in_cluster), the task ignores the C(K8S_AUTH_*) environment variables for the
+        host, the user and the certificates.
     type: raw
   context:
-    description: The kubeconfig's context. Also E(K8S_AUTH_CONTEXT).
+    description: The context to use from the kubeconfig. You can also set E(K8S_AUTH_CONTEXT).
     type: str
   in_cluster:
-    description: Use the service account of the pod that this runs in. It is never used otherwise.
+    description:
+      - Log in with the service account of the pod that the task runs in.
+      - The task never uses that account unless you set this.
     type: bool
     default: false
   host:
-    description: The API server's URL. Also E(K8S_AUTH_HOST).
+    description: The API server's URL. You can also set E(K8S_AUTH_HOST).
     type: str
   api_key:
-    description: A bearer token. Also E(K8S_AUTH_API_KEY).
+    description: A bearer token. You can also set E(K8S_AUTH_API_KEY).
     type: str
   username:
-    description: The user for basic authentication. Also E(K8S_AUTH_USERNAME).
+    description: The user for basic authentication. You can also set E(K8S_AUTH_USERNAME).
     type: str
   password:
-    description: The password for basic authentication. Also E(K8S_AUTH_PASSWORD).
+    description: The password for basic authentication. You can also set E(K8S_AUTH_PASSWORD).
     type: str
   validate_certs:
-    description: Whether to check the server's certificate. Also E(K8S_AUTH_VERIFY_SSL).
+    description: Whether to check the server's certificate. You can also set E(K8S_AUTH_VERIFY_SSL).
     type: bool
     aliases: [verify_ssl]
   ca_cert:
-    description: The file of the certificate authority. Also E(K8S_AUTH_SSL_CA_CERT).
+    description: The file of the certificate authority. You can also set E(K8S_AUTH_SSL_CA_CERT).
     type: path
     aliases: [ssl_ca_cert]
   client_cert:
-    description: The file of a client certificate. Also E(K8S_AUTH_CERT_FILE).
+    description: The file of a client certificate. You can also set E(K8S_AUTH_CERT_FILE).
     type: path
     aliases: [cert_file]
   client_key:
-    description: The file of the client certificate's key. Also E(K8S_AUTH_KEY_FILE).
+    description: The file of the client certificate's key. You can also set E(K8S_AUTH_KEY_FILE).
     type: path
     aliases: [key_file]
   proxy:
     description:
-      - The URL of a proxy. Also E(K8S_AUTH_PROXY).
+      - The URL of a proxy. You can also set E(K8S_AUTH_PROXY).
       - Defaults to the kubeconfig's C(proxy-url), then to E(HTTPS_PROXY).
     type: str
   no_proxy:
-    description: Hosts, domains and networks that are reached directly, joined by commas. Also E(K8S_AUTH_NO_PROXY).
+    description:
+      - The hosts, domains and networks to reach without the proxy, joined by commas.
+      - You can also set E(K8S_AUTH_NO_PROXY).
     type: str
   proxy_headers:
-    description: Headers for the proxy. Also C(K8S_AUTH_PROXY_HEADERS_<NAME>).
+    description: Headers for the proxy. You can also set C(K8S_AUTH_PROXY_HEADERS_<NAME>).
     type: dict
     suboptions:
       proxy_basic_auth:
@@ -153,25 +166,27 @@ options:
         description: The C(User-Agent) header.
         type: str
   persist_config:
-    description: Write an auth provider's refreshed tokens back to the kubeconfig. Also E(K8S_AUTH_PERSIST_CONFIG).
+    description:
+      - When an auth provider refreshes its tokens, save them in the kubeconfig.
+      - You can also set E(K8S_AUTH_PERSIST_CONFIG).
     type: bool
   impersonate_user:
-    description: The user to act as. Also E(K8S_AUTH_IMPERSONATE_USER).
+    description: The user to act as. You can also set E(K8S_AUTH_IMPERSONATE_USER).
     type: str
   impersonate_groups:
-    description: The groups to act as. Also E(K8S_AUTH_IMPERSONATE_GROUPS), joined by commas.
+    description: The groups to act as. You can also set E(K8S_AUTH_IMPERSONATE_GROUPS), joined by commas.
     type: list
     elements: str
   request_timeout:
-    description: Time limit for one request, and for one run of a credential plugin.
+    description: The time limit for one request, and for one run of a credential plugin.
     type: raw
     default: 60s
   concurrency:
-    description: How many requests may be under way at once, from 1 to 128.
+    description: The most requests that the task sends at the same time, from 1 to 128.
     type: int
     default: 16
   accelerator_resources:
-    description: Further resource names or DRA drivers, or globs for them, to count as accelerators.
+    description: More resource names or DRA drivers to count as accelerators, as names or shell globs.
     type: list
     elements: str
     default: []
@@ -182,7 +197,7 @@ options:
   fenced_nodes:
     description:
       - The exact names of nodes that you know to be powered off.
-      - The deletion of a pod on one of them may be forced, provided that the node is not Ready.
+      - The task may force the deletion of a pod on such a node, but only if the node is not Ready.
     type: list
     elements: str
     default: []
@@ -195,53 +210,59 @@ options:
     type: str
     default: scheduling.x-k8s.io/gang-id
   leader:
-    description: A shell glob for the leader's name, where no member has the label C(noleak.cluster/role=leader).
+    description:
+      - A shell glob that matches the name of a gang's leader.
+      - It is used only if no member of the gang has the label C(noleak.cluster/role=leader).
     type: str
     default: "*-orch"
   workload_kinds:
     description:
-      - Further kinds of workload. One that is built in is replaced.
-      - The expressions are JMESPath, and are evaluated on the object.
+      - More kinds of workload for the task to understand. An entry for a built-in kind replaces the built-in one.
+      - Each expression is written in JMESPath, and is evaluated on the workload object.
     type: list
     elements: dict
     default: []
     suboptions:
       kind:
-        description: The kind, as C(Kind.group). Its version comes from discovery.
+        description: The kind, as C(Kind.group). The task asks the API server for its version.
         type: str
         required: true
       ended:
-        description: True once the object has ended for good. Leave it out for a kind that never ends.
+        description:
+          - An expression that is true when the workload has ended and will not run again.
+          - Leave it out for a kind that never ends.
         type: str
       ended_at:
-        description: The RFC 3339 time at which it ended.
+        description: An expression that gives the time when the workload ended, in RFC 3339 format.
         type: str
       state:
-        description: The word for how it ended, for the evidence.
+        description: An expression that gives a word for how it ended, such as V(Failed). The evidence shows this word.
         type: str
       keeps_workers:
-        description: True if the object's own policy keeps its workers after it has ended.
+        description: An expression that is true if the workload's own policy keeps its workers after it has ended.
         type: str
       keeps_workers_for:
-        description: The seconds for which it keeps them. A number here wins over C(keeps_workers).
+        description:
+          - An expression that gives the number of seconds for which the workload keeps its workers.
+          - If it gives a number, C(keeps_workers) is ignored.
         type: str
       runs:
         description:
-          - The kinds of workload, as C(Kind.group), that it runs as its own work. Pods always are.
-          - Once it has finished, these are leaks. Any other workload that it owns is only a suspect.
+          - The kinds of workload that this kind starts to do its own work, as C(Kind.group). Pods are always included.
+          - When the workload has finished, those are leaks. Any other workload that it owns is only a suspect.
         type: list
         elements: str
       suspend:
-        description: A merge patch of the C(spec) that suspends it.
+        description: A merge patch for the C(spec) that suspends the workload.
         type: dict
       can_suspend:
-        description: True if C(suspend) works on this object. By default it always does.
+        description: An expression that is true if C(suspend) works on this workload. By default it always works.
         type: str
       launcher:
-        description: Whether it only starts other workloads, and does not replace one that is deleted.
+        description: Set this if the kind only starts other workloads, and does not replace one that is deleted.
         type: bool
       borrows:
-        description: A workload that it uses without owning it, and that is then never touched.
+        description: Another workload that this one uses but does not own. The task never changes that workload.
         type: dict
         suboptions:
           kind:
@@ -258,51 +279,59 @@ options:
 options:
   live_runs:
     description:
-      - For each system that C(run:SYSTEM/ID) marks name, the ids of all its live runs. Any other id has ended.
+      - The runs that are alive, for owner marks of the form C(run:SYSTEM/ID).
+      - Each key is a system, and its value lists the ids of all live runs there. Any other id counts as ended.
       - An empty list is an error.
     type: dict
     default: {}
   heartbeat_ttl:
-    description: How long the file of a C(heartbeat:) owner may go untouched before that owner has ended.
+    description: A C(heartbeat:) owner counts as ended when its file has not been modified for this long.
     type: raw
     default: 10m
   workspace_roots:
-    description: The folders under which ledger records may have workspaces removed. With none, no file is removed.
+    description:
+      - The task removes a workspace that a ledger record names only if it is inside one of these folders.
+      - If the list is empty, no workspace is removed.
     type: list
     elements: path
     default: []
   jenkins:
-    description: The Jenkins that is asked about C(jenkins:) owners, and whose agents ledger records name.
+    description:
+      - The Jenkins controller to ask about C(jenkins:) owners.
+      - The agents that ledger records name are also looked up there.
     type: dict
     suboptions:
       url:
-        description: Its address.
+        description: The URL of Jenkins.
         type: str
         required: true
       username:
-        description: A user with Overall/Read and Job/Read, and with Agent/Delete if agents are to be deleted.
+        description:
+          - A user with the permissions Overall/Read and Job/Read. To delete agents, it also needs Agent/Delete.
         type: str
       api_token:
         description: That user's API token.
         type: str
       ca_cert:
-        description: The file of the certificate authority, where it is not among the system's.
+        description: The file of the certificate authority. Needed only if the system does not already trust it.
         type: path
       agent_pattern:
-        description: A shell glob for the agents that may be deleted. Without it, none is.
+        description: A shell glob for the names of the agents that may be deleted. Without it, no agent is deleted.
         type: str
 """
 
     SLURM = r"""
 options:
   slurm_bin_dir:
-    description: The folder of Slurm's commands; by default one in E(PATH), C(/opt/slurm/bin) or C(/usr/local/bin).
+    description:
+      - The folder that holds Slurm's commands.
+      - By default the task looks in E(PATH), C(/opt/slurm/bin) and C(/usr/local/bin).
     type: path
   slurm_conf:
-    description: The path of C(slurm.conf). By default E(SLURM_CONF), or wherever Slurm looks.
+    description: The path of C(slurm.conf). The default is E(SLURM_CONF), or else Slurm's own default.
     type: path
   command_timeout:
-    description: Time limit for one Slurm command, and for one request to a cloud.
+    description: The time limit for one Slurm command, and for one request to a cloud.
     type: raw
     default: 60s
 """
@@ -318,6 +347,6 @@ options:
     LEDGER = r"""
 options:
   ledger_dir:
-    description: The folder of the dispatch ledger; by default C(/var/lib/noleak/ledger), if that exists.
+    description: The folder of the dispatch ledger. The default is C(/var/lib/noleak/ledger), if that folder exists.
     type: path
 """

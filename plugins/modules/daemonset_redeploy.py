@@ -7,13 +7,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: daemonset_redeploy
-short_description: Replace a DaemonSet with no race, no killed cleanup handler and no helper pod left
+short_description: Replace a DaemonSet safely, and leave no old pod or helper pod behind
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - Checks the new definition with the server, stops the old pods gracefully, waits until they and the old DaemonSet
-    are gone, removes leftover helper pods, creates the new one and waits until it is ready.
-  - A run that is cut short is finished by the next. See C(docs/daemonsets.md).
+  - First asks the API server whether it accepts the new definition. Then stops the old pods gracefully, and waits until
+    they and the old DaemonSet are gone.
+  - Then removes the helper pods that are left, creates the new DaemonSet and waits until it is ready.
+  - If a run is interrupted, the next run finishes the work. See C(docs/daemonsets.md).
 extends_documentation_fragment:
   - noleak.cluster.common
   - noleak.cluster.common.kubernetes
@@ -24,13 +25,14 @@ attributes:
     details: V(redeployed) and V(validated) deploy every time.
 options:
   cluster_name:
-    description: The name by which owner marks refer to this cluster.
+    description: The name that owner marks use for this cluster.
     type: str
   state:
     description:
-      - V(present) creates it, or redeploys it if it differs or an earlier run was cut short.
+      - V(present) creates the DaemonSet if it is missing. It redeploys it if it differs from the definition, or if an
+        earlier run was interrupted.
       - V(redeployed) always redeploys it.
-      - V(validated) deploys it, waits for O(node_conditions), and removes it.
+      - V(validated) deploys it, waits until its pods have reported the O(node_conditions), and removes it again.
       - V(absent) removes it.
     type: str
     choices: [present, redeployed, validated, absent]
@@ -41,69 +43,81 @@ options:
   src:
     description:
       - A YAML or JSON file with the DaemonSet, of at most 3 MiB. Other documents in it are ignored.
-      - It is read where the module runs. On the controller, a relative path is searched as for other files.
+      - The file is read on the host where the module runs. On the controller, a relative path is searched in Ansible's
+        usual places for files.
     type: path
   name:
-    description: The name of a live DaemonSet to use as its own definition, or of one among several in O(src).
+    description:
+      - The name of the DaemonSet. If O(src) has several DaemonSets, this chooses one.
+      - Without O(definition) or O(src), the task takes the definition from the DaemonSet in the cluster.
     type: str
   namespace:
-    description: Its namespace, where the definition has none.
+    description: The namespace of the DaemonSet, if the definition has none.
     type: str
   grace_period:
     description:
-      - The least time that each old pod gets between SIGTERM and SIGKILL. A pod that asks for more keeps it.
-      - Either must be shorter than O(timeout).
+      - The minimum time that each old pod gets between SIGTERM and SIGKILL. A pod whose own grace period is longer gets
+        that longer time.
+      - Both times must be shorter than O(timeout).
     type: raw
     default: 30
   auxiliary_pods:
     description:
-      - Helper pods to remove once the old pods are gone. Those with a live owner are left alone.
+      - Helper pods to remove after the old pods are gone. A pod whose owner is alive is not removed.
       - Each entry needs a C(label_selector), a C(name_pattern) or both.
     type: list
     elements: dict
     default: []
     suboptions:
       namespace:
-        description: Their namespace; by default the DaemonSet's.
+        description: The namespace of the helper pods. The default is the DaemonSet's namespace.
         type: str
       label_selector:
-        description: A label selector.
+        description: A label selector for the helper pods.
         type: str
       name_pattern:
         description: A shell glob for their names.
         type: str
   wait:
-    description: Wait until the DaemonSet is ready. The removal of the old one is always awaited.
+    description: Wait until the new DaemonSet is ready. The task always waits until the old one is gone.
     type: bool
     default: true
   max_unready:
     description:
-      - How many nodes may be lost, or stay unready or silent, as a number or as a percentage such as V(5%).
-      - Pods on lost nodes are deleted and not awaited. With more lost nodes than this, nothing is changed.
+      - How many nodes may be lost, have no ready pod, or report no result. Give a number, or a percentage such as
+        V(5%).
+      - The task deletes the pods on lost nodes, but does not wait for them. If more nodes than this are lost, it
+        changes nothing.
     type: raw
     default: 0
   node_conditions:
-    description: The node conditions that the validator reports. A status of C(True) is a fault.
+    description:
+      - The node conditions that the DaemonSet's pods report, for O(state=validated).
+      - A condition with the status C(True) means that the node has a fault.
     type: list
     elements: str
     default: []
   results_timeout:
-    description: How long to wait for the conditions. By default, as much of O(timeout) as leaves time for the removal.
+    description:
+      - How long to wait for the O(node_conditions).
+      - By default the task waits as long as it can and still has time to remove the DaemonSet within O(timeout).
     type: raw
   fail_on:
-    description: The verdicts that fail a validation.
+    description:
+      - Which results fail a validation. A V(faulty) node has reported a fault.
+      - A V(silent) node has not reported every condition.
     type: list
     elements: str
     choices: [faulty, silent]
     default: [faulty, silent]
   mark_silent_unknown:
-    description: After a validation, set each condition that was not reported to C(Unknown).
+    description: After a validation, set the status C(Unknown) on each condition that a node did not report.
     type: bool
     default: false
 """
 
 EXAMPLES = r"""
-- name: Keep the validator as its manifest says
+- name: Deploy the validator, or redeploy it if its manifest has changed
   noleak.cluster.daemonset_redeploy:
     src: validator.yaml
     auxiliary_pods:
@@ -125,54 +139,101 @@ EXAMPLES = r"""
 
 RETURN = r"""
 daemonset:
-  description:
-    - Its C(namespace), C(name) and C(uid), and on how many nodes it is C(desired) and C(ready).
-    - The C(action), which is V(none), V(create), V(redeploy), V(validate) or V(remove), and the C(reason) for it.
-    - In C(lost_nodes), the names of the lost nodes that have an old or auxiliary pod, or that should get a new one.
+  description: The DaemonSet, and what the task did with it.
   type: dict
-  returned: once the credentials are loaded
+  returned: after the credentials are loaded
+  contains:
+    namespace: {type: str, description: Its namespace.}
+    name: {type: str, description: Its name.}
+    uid: {type: str, description: Its UID.}
+    desired: {type: int, description: The number of nodes that should run its pod.}
+    ready: {type: int, description: The number of nodes on which its pod is ready.}
+    action: {type: str, description: "V(none), V(create), V(redeploy), V(validate) or V(remove)."}
+    reason: {type: str, description: Why the task chose this action.}
+    lost_nodes:
+      description: The names of the lost nodes that have an old pod or a helper pod, or that should get a new pod.
+      type: list
+      elements: str
 nodes:
   description:
-    - By node, the C(verdict), which is V(healthy), V(faulty) or V(silent).
-    - Also the C(faults) with their messages, and the conditions that are C(missing).
+    - The result of the validation, by node name.
+    - Each node has a C(verdict), which is V(healthy), V(faulty) or V(silent).
+    - It also has the C(faults) with their messages, and in C(missing) the conditions that it did not report.
   type: dict
   returned: when O(state=validated)
+# The rest is written by `make generated`, from the groups: findings, problems, cluster
 converged:
-  description: Whether every leak that could be acted on was read back as gone, and no read failed.
+  description: True if no read failed, and every leak that the task could release is confirmed to be gone.
   type: bool
   returned: always
 summary:
-  description: Counts of the findings by verdict and by outcome, and the accelerators that were freed.
+  description: The number of findings for each verdict and each outcome, and the accelerators that were freed.
   type: dict
   returned: always
-  sample: {leaks: 3, suspects: 1, done: 3, kept: 0, failed: 0, accelerators_freed: {nvidia.com/gpu: 16}}
+  contains:
+    leaks: {type: int, description: Findings with proof that the work has ended.}
+    suspects: {type: int, description: Findings without such proof.}
+    planned: {type: int, description: "Changes that check mode would make, or that were not waited for."}
+    done: {type: int, description: Changes that were made and confirmed.}
+    reported: {type: int, description: Findings that were only reported.}
+    kept: {type: int, description: "Findings that a keep mark protects, or that the second check did not find again."}
+    too_young: {type: int, description: "Findings that are not old enough, or whose age is unknown."}
+    blocked: {type: int, description: Findings that were left because a read failed or a cap was reached.}
+    failed: {type: int, description: Changes that were refused or did not finish in time.}
+    interrupted: {type: int, description: Findings that were left because the task was cancelled or ran out of time.}
+    unknown: {type: int, description: Reads that failed.}
+    accelerators_freed: {type: dict, description: "The devices that this task freed, by resource name."}
+    accelerators_planned: {type: dict, description: "The devices that the plan would free, by resource name."}
+    quota_freed: {type: dict, description: "The quota that this task freed, by resource name."}
 findings:
-  description: What was found, with its evidence and outcome, the largest first.
+  description: The leaks and suspects. Those with the most accelerators come first.
   type: list
   elements: dict
   returned: always
+  contains:
+    rule: {type: str, description: The rule that found it.}
+    verdict: {type: str, description: V(leak) or V(suspect).}
+    kind: {type: str, description: "The kind of object, such as V(Pod)."}
+    namespace: {type: str, description: "Its namespace, if it has one."}
+    name: {type: str, description: Its name.}
+    id: {type: str, description: "Its identity, such as a UID or a job id."}
+    evidence: {type: str, description: Why the rule found it.}
+    since: {type: str, description: When it became a leak or a suspect. Null if that is unknown.}
+    since_exact: {type: bool, description: False if C(since) is only the earliest possible time.}
+    age_seconds: {type: int, description: The seconds that have passed since then. Null if that is unknown.}
+    accelerators: {type: dict, description: "The devices that it holds, by resource name."}
+    quota: {type: dict, description: The quota that it reserves. Left out if there is none.}
+    action: {type: str, description: "The change that releases it, such as V(delete)."}
+    outcome: {type: str, description: "What happened, such as V(done). RV(summary) explains each outcome."}
+    detail: {type: str, description: Why it has this outcome.}
 findings_omitted:
-  description: How many more findings there were than O(max_findings).
+  description: How many findings are not listed, because there were more than O(max_findings).
   type: int
   returned: always
 unknown:
-  description: What could not be read, why, and what that blocked.
+  description: The reads that failed.
   type: list
   elements: dict
   returned: always
+  contains:
+    what: {type: str, description: What could not be read.}
+    error: {type: str, description: Why it could not be read.}
+    blocked: {type: str, description: What the task left alone because of that.}
 problems:
-  description: Why the task failed, a sentence each; empty if it did not.
+  description: Why the task failed, with one sentence for each problem. Empty if the task did not fail.
   type: list
   elements: str
   returned: always
 server:
-  description: The API server's URL.
+  description: The URL of the Kubernetes API server, or the Slurm controller.
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 cluster:
-  description: O(cluster_name), or else the context's name, or else the server.
+  description:
+    - For Kubernetes, the option C(cluster_name) if it is set. Otherwise the name of the context, or else the server.
+    - For Slurm, its C(ClusterName).
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 """
 
 from ..module_utils._ansible.kubernetes import connect

@@ -7,21 +7,22 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: fleet_report
-short_description: Conclude a playbook that ran this collection's roles
+short_description: Write the reports at the end of a playbook, and fail the hosts that had a problem
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - Fails each host on which a role of this collection has had a problem in this playbook.
-  - Writes the reports, once for the whole fleet, and publishes its summary as the custom stat C(noleak), which AWX
-    keeps as a job artifact.
-  - It runs on the controller, does the same in check mode, and never reports a change.
+  - Fails each host on which a role of this collection had a problem earlier in the playbook.
+  - Writes one set of reports for all hosts. It also publishes the summary as the custom stat C(noleak), which AWX keeps
+    as a job artifact.
+  - It runs on the controller and never reports a change. It writes the reports in check mode too.
 notes:
-  - Ansible discards the stats of a task that fails. To keep them, run it twice as in the examples.
+  - Ansible discards the stats of a task that fails. To keep them, run this module twice, as the examples do.
 options:
   fail_on:
     description:
-      - V(leaks) also fails a host on which a leak was released or, in check mode, would be.
-      - V(never) shows the problems as warnings.
+      - V(problems) fails each host that had a problem.
+      - V(leaks) also fails each host on which a leak was released, or would be released in check mode.
+      - V(never) fails no host, and shows the problems as warnings.
     type: str
     choices: [problems, leaks, never]
     default: problems
@@ -29,8 +30,8 @@ options:
     description:
       - The folder on the controller that receives C(report.json), C(report.html) and C(noleak.prom). It is created if
         it is missing. A relative path starts at the working directory.
-      - By default the variable C(noleak_report_dir). With neither, no files are written.
-      - A folder that cannot be written fails the task whatever O(fail_on) is.
+      - The default is the variable C(noleak_report_dir). If that is not set either, no files are written.
+      - If the folder cannot be written, the task fails, even with O(fail_on=never).
     type: path
 """
 
@@ -41,7 +42,7 @@ EXAMPLES = r"""
   run_once: true
   failed_when: false
 
-- name: Fail unless all went well
+- name: Fail the hosts that had a problem
   noleak.cluster.fleet_report:
     report_dir: /var/lib/noleak
 """

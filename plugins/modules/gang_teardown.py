@@ -11,9 +11,9 @@ short_description: Remove the workers of a gang whose leader has ended
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - A gang is the workloads and pods of one namespace that share a value of O(gang_label).
-  - With O(namespace) and O(gang_id), deletes every member of that gang but its leader, now.
-  - With neither, finds every gang whose leader has ended and removes its unfinished members.
+  - A gang is a group of workloads and pods in one namespace that have the same value for the label O(gang_label).
+  - If you give O(namespace) and O(gang_id), the task deletes the members of that gang at once, except its leader.
+  - If you give neither, the task finds every gang whose leader has ended, and removes its unfinished members.
   - Gangs and the workload kinds are described in C(docs/gangs.md).
 extends_documentation_fragment:
   - noleak.cluster.common
@@ -26,14 +26,18 @@ options:
     description: The namespace of the gang to tear down.
     type: str
   gang_id:
-    description: The gang to tear down, whether or not its leader has ended, and without waiting for O(min_age).
+    description:
+      - The id of the gang to tear down.
+      - The task does this even if the leader is still running, and it does not wait for O(min_age).
     type: raw
   remove_leader:
-    description: With O(gang_id), delete the leader too. Otherwise it stays, so that Kubernetes records how it ended.
+    description:
+      - Delete the leader too. This needs O(gang_id).
+      - By default the leader stays, so that you can still see in Kubernetes how it ended.
     type: bool
     default: false
   wait:
-    description: Wait until the members' pods are gone. Otherwise their outcome stays V(planned).
+    description: Wait until the members' pods are gone. If the task does not wait, their outcome stays V(planned).
     type: bool
     default: true
 """
@@ -47,49 +51,86 @@ EXAMPLES = r"""
     namespace: research
     gang_id: run-42
 
-- name: Also suspend gangs that have been half scheduled for an hour
+- name: Also suspend gangs that have been only partly scheduled for an hour
   noleak.cluster.gang_teardown:
     min_age: 1h
     reap: [partial_gang]
 """
 
 RETURN = r"""
+# The rest is written by `make generated`, from the groups: findings, problems, cluster
 converged:
-  description: Whether every leak that could be acted on was read back as gone, and no read failed.
+  description: True if no read failed, and every leak that the task could release is confirmed to be gone.
   type: bool
   returned: always
 summary:
-  description: Counts of the findings by verdict and by outcome, and the accelerators that were freed.
+  description: The number of findings for each verdict and each outcome, and the accelerators that were freed.
   type: dict
   returned: always
-  sample: {leaks: 3, suspects: 1, done: 3, kept: 0, failed: 0, accelerators_freed: {nvidia.com/gpu: 16}}
+  contains:
+    leaks: {type: int, description: Findings with proof that the work has ended.}
+    suspects: {type: int, description: Findings without such proof.}
+    planned: {type: int, description: "Changes that check mode would make, or that were not waited for."}
+    done: {type: int, description: Changes that were made and confirmed.}
+    reported: {type: int, description: Findings that were only reported.}
+    kept: {type: int, description: "Findings that a keep mark protects, or that the second check did not find again."}
+    too_young: {type: int, description: "Findings that are not old enough, or whose age is unknown."}
+    blocked: {type: int, description: Findings that were left because a read failed or a cap was reached.}
+    failed: {type: int, description: Changes that were refused or did not finish in time.}
+    interrupted: {type: int, description: Findings that were left because the task was cancelled or ran out of time.}
+    unknown: {type: int, description: Reads that failed.}
+    accelerators_freed: {type: dict, description: "The devices that this task freed, by resource name."}
+    accelerators_planned: {type: dict, description: "The devices that the plan would free, by resource name."}
+    quota_freed: {type: dict, description: "The quota that this task freed, by resource name."}
 findings:
-  description: What was found, with its evidence and outcome, the largest first.
+  description: The leaks and suspects. Those with the most accelerators come first.
   type: list
   elements: dict
   returned: always
+  contains:
+    rule: {type: str, description: The rule that found it.}
+    verdict: {type: str, description: V(leak) or V(suspect).}
+    kind: {type: str, description: "The kind of object, such as V(Pod)."}
+    namespace: {type: str, description: "Its namespace, if it has one."}
+    name: {type: str, description: Its name.}
+    id: {type: str, description: "Its identity, such as a UID or a job id."}
+    evidence: {type: str, description: Why the rule found it.}
+    since: {type: str, description: When it became a leak or a suspect. Null if that is unknown.}
+    since_exact: {type: bool, description: False if C(since) is only the earliest possible time.}
+    age_seconds: {type: int, description: The seconds that have passed since then. Null if that is unknown.}
+    accelerators: {type: dict, description: "The devices that it holds, by resource name."}
+    quota: {type: dict, description: The quota that it reserves. Left out if there is none.}
+    action: {type: str, description: "The change that releases it, such as V(delete)."}
+    outcome: {type: str, description: "What happened, such as V(done). RV(summary) explains each outcome."}
+    detail: {type: str, description: Why it has this outcome.}
 findings_omitted:
-  description: How many more findings there were than O(max_findings).
+  description: How many findings are not listed, because there were more than O(max_findings).
   type: int
   returned: always
 unknown:
-  description: What could not be read, why, and what that blocked.
+  description: The reads that failed.
   type: list
   elements: dict
   returned: always
+  contains:
+    what: {type: str, description: What could not be read.}
+    error: {type: str, description: Why it could not be read.}
+    blocked: {type: str, description: What the task left alone because of that.}
 problems:
-  description: Why the task failed, a sentence each; empty if it did not.
+  description: Why the task failed, with one sentence for each problem. Empty if the task did not fail.
   type: list
   elements: str
   returned: always
 server:
-  description: The API server's URL.
+  description: The URL of the Kubernetes API server, or the Slurm controller.
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 cluster:
-  description: O(cluster_name), or else the context's name, or else the server.
+  description:
+    - For Kubernetes, the option C(cluster_name) if it is set. Otherwise the name of the context, or else the server.
+    - For Slurm, its C(ClusterName).
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 """
 
 from dataclasses import replace

@@ -7,20 +7,22 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gang_wrapper
-short_description: Install the wrapper with which a gang's leader removes its own workers
+short_description: Install the wrapper script that lets a gang's leader remove its own workers
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - Keeps a ConfigMap, a ServiceAccount, a Role and a RoleBinding, all named C(noleak-gang-wrapper), in each namespace.
+  - Creates or updates a ConfigMap, a ServiceAccount, a Role and a RoleBinding in each namespace. All four are named
+    C(noleak-gang-wrapper).
   - The Role allows listing and deleting the JobSets of its namespace, and nothing else.
-  - An object of that name without the label C(app.kubernetes.io/managed-by=noleak.cluster) is never changed or deleted.
+  - If an object has that name but not the label C(app.kubernetes.io/managed-by=noleak.cluster), the task never changes
+    or deletes it.
   - The wrapper is described in C(docs/gang-wrapper.md).
 extends_documentation_fragment:
   - noleak.cluster.common
   - noleak.cluster.common.kubernetes
 options:
   namespaces:
-    description: The namespaces to install in or remove from. An empty list is an error.
+    description: The namespaces to install the wrapper in, or to remove it from. An empty list is an error.
     type: list
     elements: str
     required: true
@@ -30,7 +32,7 @@ options:
     choices: [present, absent]
     default: present
   script:
-    description: The text of the wrapper. Defaults to the one that comes with the collection.
+    description: The text of the wrapper script. The default is the script that comes with the collection.
     type: str
 """
 
@@ -47,28 +49,31 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: The objects that were created, updated or deleted, or in check mode would be.
+  description: The objects that the task created, updated or deleted. In check mode, those that it would change.
   type: list
   elements: dict
-  returned: once the credentials are loaded
+  returned: after the credentials are loaded
   sample: [{action: create, kind: Role, namespace: research, name: noleak-gang-wrapper}]
 converged:
-  description: Whether the objects are now as O(state) asks.
+  description: True if the objects now match O(state).
   type: bool
   returned: always
+# The rest is written by `make generated`, from the groups: problems, cluster
 problems:
-  description: Why the task failed, a sentence each; empty if it did not.
+  description: Why the task failed, with one sentence for each problem. Empty if the task did not fail.
   type: list
   elements: str
   returned: always
 server:
-  description: The API server's URL.
+  description: The URL of the Kubernetes API server, or the Slurm controller.
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 cluster:
-  description: The context's name, or else the server.
+  description:
+    - For Kubernetes, the option C(cluster_name) if it is set. Otherwise the name of the context, or else the server.
+    - For Slurm, its C(ClusterName).
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 """
 
 from ..module_utils._ansible.kubernetes import connect

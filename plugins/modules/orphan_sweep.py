@@ -7,12 +7,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: orphan_sweep
-short_description: Release what still holds accelerators after its owner has ended
+short_description: Release work that still holds accelerators after its owner has ended
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - Finds work whose owner has finished or is gone, proves it, removes it gracefully, and reads back that it is gone.
-  - Leaks are acted on. Suspects are only reported, unless O(reap) names their rule.
+  - Finds work whose owner has finished or no longer exists. Checks a second time, removes the work gracefully, and
+    confirms that it is gone.
+  - A leak is a finding with proof, and the task releases it. A suspect has no proof, so the task only reports it,
+    unless O(reap) names its rule.
   - The rules and the result are described in C(docs/rules.md) and C(docs/results.md).
 extends_documentation_fragment:
   - noleak.cluster.common
@@ -28,31 +30,39 @@ extends_documentation_fragment:
 options:
   owner:
     description:
-      - An owner reference. Declares that this owner has ended, and releases at once all that it holds and nothing else.
+      - An owner reference, such as V(jenkins:team/train/42). By setting it, you state that this owner has ended.
+      - The task then releases everything that this owner holds, at once, and changes nothing else.
     type: str
   pod_owners:
     description:
-      - For each cluster that C(pod:) marks on Slurm jobs name, the result of M(noleak.cluster.owner_info) there.
-      - C(cleanup.yml) fills it in.
+      - The status of the pods that own Slurm jobs through C(pod:) marks. Each key is the name of a Kubernetes cluster,
+        and its value is the result of M(noleak.cluster.owner_info) on that cluster.
+      - The playbook C(cleanup.yml) sets this for you.
     type: dict
     default: {}
   gangs:
-    description: Also find gangs as M(noleak.cluster.gang_teardown) does, in the same read and under the same caps.
+    description:
+      - Also look for gangs, as M(noleak.cluster.gang_teardown) does.
+      - The cluster is then read only once for both, and the safety caps count both together.
     type: bool
     default: false
   target:
-    description: The system to sweep. V(slurm) runs on a head node, and needs no Kubernetes credentials or package.
+    description:
+      - The system to sweep.
+      - With V(slurm), run the task on a head node. It needs no Kubernetes credentials or Python package there.
     type: str
     choices: [kubernetes, slurm]
     default: kubernetes
   links:
-    description: Ties pods that have no owner to a parent. They are leaks once it has finished or does not exist.
+    description:
+      - Gives a parent to pods that have no owner.
+      - Such pods are leaks when their parent has finished or does not exist.
     type: list
     elements: dict
     default: []
     suboptions:
       children:
-        description: The pods. Every part that is given must match, and at least one is needed.
+        description: Selects the pods. Give at least one of the three keys. A pod must match all that you give.
         type: dict
         required: true
         suboptions:
@@ -66,7 +76,7 @@ options:
             description: A shell glob for their names.
             type: str
       parent:
-        description: The parent, by either C(name) or C(shared_label).
+        description: Selects the parent. Give either C(name) or C(shared_label).
         type: dict
         required: true
         suboptions:
@@ -75,7 +85,7 @@ options:
             type: str
             default: Pod
           namespace:
-            description: Its namespace; by default the child's.
+            description: Its namespace. The default is the namespace of the child pod.
             type: str
           name:
             description: Its name.
@@ -84,10 +94,11 @@ options:
             description: The name of a label that has the same value on the parent and its children.
             type: str
           label_selector:
-            description: With C(shared_label), a label selector that only parents match.
+            description: A label selector that matches parents and not their children. Use it with C(shared_label).
             type: str
           name_pattern:
-            description: With C(shared_label), a shell glob that only parents' names match.
+            description:
+              - A shell glob that matches the names of parents and not of their children. Use it with C(shared_label).
             type: str
 """
 
@@ -116,42 +127,79 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# The rest is written by `make generated`, from the groups: findings, problems, cluster
 converged:
-  description: Whether every leak that could be acted on was read back as gone, and no read failed.
+  description: True if no read failed, and every leak that the task could release is confirmed to be gone.
   type: bool
   returned: always
 summary:
-  description: Counts of the findings by verdict and by outcome, and the accelerators that were freed.
+  description: The number of findings for each verdict and each outcome, and the accelerators that were freed.
   type: dict
   returned: always
-  sample: {leaks: 3, suspects: 1, done: 3, kept: 0, failed: 0, accelerators_freed: {nvidia.com/gpu: 16}}
+  contains:
+    leaks: {type: int, description: Findings with proof that the work has ended.}
+    suspects: {type: int, description: Findings without such proof.}
+    planned: {type: int, description: "Changes that check mode would make, or that were not waited for."}
+    done: {type: int, description: Changes that were made and confirmed.}
+    reported: {type: int, description: Findings that were only reported.}
+    kept: {type: int, description: "Findings that a keep mark protects, or that the second check did not find again."}
+    too_young: {type: int, description: "Findings that are not old enough, or whose age is unknown."}
+    blocked: {type: int, description: Findings that were left because a read failed or a cap was reached.}
+    failed: {type: int, description: Changes that were refused or did not finish in time.}
+    interrupted: {type: int, description: Findings that were left because the task was cancelled or ran out of time.}
+    unknown: {type: int, description: Reads that failed.}
+    accelerators_freed: {type: dict, description: "The devices that this task freed, by resource name."}
+    accelerators_planned: {type: dict, description: "The devices that the plan would free, by resource name."}
+    quota_freed: {type: dict, description: "The quota that this task freed, by resource name."}
 findings:
-  description: What was found, with its evidence and outcome, the largest first.
+  description: The leaks and suspects. Those with the most accelerators come first.
   type: list
   elements: dict
   returned: always
+  contains:
+    rule: {type: str, description: The rule that found it.}
+    verdict: {type: str, description: V(leak) or V(suspect).}
+    kind: {type: str, description: "The kind of object, such as V(Pod)."}
+    namespace: {type: str, description: "Its namespace, if it has one."}
+    name: {type: str, description: Its name.}
+    id: {type: str, description: "Its identity, such as a UID or a job id."}
+    evidence: {type: str, description: Why the rule found it.}
+    since: {type: str, description: When it became a leak or a suspect. Null if that is unknown.}
+    since_exact: {type: bool, description: False if C(since) is only the earliest possible time.}
+    age_seconds: {type: int, description: The seconds that have passed since then. Null if that is unknown.}
+    accelerators: {type: dict, description: "The devices that it holds, by resource name."}
+    quota: {type: dict, description: The quota that it reserves. Left out if there is none.}
+    action: {type: str, description: "The change that releases it, such as V(delete)."}
+    outcome: {type: str, description: "What happened, such as V(done). RV(summary) explains each outcome."}
+    detail: {type: str, description: Why it has this outcome.}
 findings_omitted:
-  description: How many more findings there were than O(max_findings).
+  description: How many findings are not listed, because there were more than O(max_findings).
   type: int
   returned: always
 unknown:
-  description: What could not be read, why, and what that blocked.
+  description: The reads that failed.
   type: list
   elements: dict
   returned: always
+  contains:
+    what: {type: str, description: What could not be read.}
+    error: {type: str, description: Why it could not be read.}
+    blocked: {type: str, description: What the task left alone because of that.}
 problems:
-  description: Why the task failed, a sentence each; empty if it did not.
+  description: Why the task failed, with one sentence for each problem. Empty if the task did not fail.
   type: list
   elements: str
   returned: always
 server:
-  description: The API server's URL, or Slurm's controller.
+  description: The URL of the Kubernetes API server, or the Slurm controller.
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 cluster:
-  description: O(cluster_name), or else the context's name, or else the server. For Slurm, its C(ClusterName).
+  description:
+    - For Kubernetes, the option C(cluster_name) if it is set. Otherwise the name of the context, or else the server.
+    - For Slurm, its C(ClusterName).
   type: str
-  returned: once the credentials are loaded
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 """
 
 from dataclasses import replace

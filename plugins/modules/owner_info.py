@@ -11,9 +11,10 @@ short_description: Ask a Kubernetes cluster about the pods that Slurm jobs name 
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - With O(target=slurm), on a head node, lists the C(pod:) owners of its jobs and ledger records.
-  - With O(target=kubernetes), says which of them have ended, for C(pod_owners) of M(noleak.cluster.orphan_sweep).
-  - It changes nothing. C(cleanup.yml) runs both steps by itself.
+  - With O(target=slurm), the task runs on a head node. It lists the C(pod:) owners of the jobs and ledger records.
+  - With O(target=kubernetes), the task reports which of those pods have ended. Pass its result to the option
+    C(pod_owners) of M(noleak.cluster.orphan_sweep).
+  - It changes nothing. The playbook C(cleanup.yml) runs both steps for you.
 extends_documentation_fragment:
   - noleak.cluster.common
   - noleak.cluster.common.scope
@@ -29,7 +30,9 @@ options:
     choices: [kubernetes, slurm]
     default: kubernetes
   owners:
-    description: The owner references to ask about. Those that name a cluster other than O(cluster_name) are ignored.
+    description:
+      - The owner references to ask about.
+      - The task ignores a reference that names a cluster other than O(cluster_name).
     type: list
     elements: str
     default: []
@@ -49,7 +52,7 @@ EXAMPLES = r"""
   delegate_to: localhost
   register: answer
 
-- name: Cancel the jobs of those that have ended
+- name: Cancel the jobs whose pods have ended
   noleak.cluster.orphan_sweep:
     target: slurm
     pod_owners: {ci: "{{ answer }}"}
@@ -57,16 +60,17 @@ EXAMPLES = r"""
 
 RETURN = r"""
 owners:
-  description: The owner references.
+  description: The references of the pods that own jobs or ledger records.
   type: list
   elements: str
   returned: with O(target=slurm)
 fates:
-  description: By owner reference, its C(state) and the evidence for it.
+  description: The status of each owner, by owner reference. Each has a C(state), and the C(evidence) for that state.
   type: dict
   returned: with O(target=kubernetes)
+# The rest is written by `make generated`, from the groups: problems
 problems:
-  description: Why the task failed, a sentence each; empty if it did not.
+  description: Why the task failed, with one sentence for each problem. Empty if the task did not fail.
   type: list
   elements: str
   returned: always

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: slurm_dispatch
-short_description: Record what one attempt of a dispatcher holds on a Slurm cluster
+short_description: Write a ledger record of the Slurm job, workspaces and agent that belong to one owner
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - Adds a record to the dispatch ledger, or removes one. Once its owner has ended, M(noleak.cluster.orphan_sweep)
-    cancels its job, removes its workspaces and deletes its Jenkins agent.
+  - Adds a record to the dispatch ledger, or removes one. A record describes one attempt to run a job.
+  - When the record's owner has ended, M(noleak.cluster.orphan_sweep) cancels the job, removes the workspaces and
+    deletes the Jenkins agent.
   - Run it as the user who submits the job. Write the record first, and give RV(comment) to C(sbatch --comment).
   - See C(docs/dispatch.md).
 extends_documentation_fragment:
@@ -21,28 +22,32 @@ extends_documentation_fragment:
   - noleak.cluster.common.ledger
 options:
   state:
-    description: V(absent) removes the record, and nothing that it names.
+    description:
+      - V(present) writes the record, or adds to it.
+      - V(absent) removes only the record. The job, the workspaces and the agent stay.
     type: str
     choices: [present, absent]
     default: present
   owner:
     description:
       - The owner reference, such as V(jenkins:team/train/42).
-      - With several Jenkins controllers, add the build's own, as in V(jenkins:team/train/42@https://ci.example).
+      - If you have several Jenkins controllers, add the URL of the one that runs the build, as in
+        V(jenkins:team/train/42@https://ci.example).
     type: str
     required: true
   attempt:
     description:
-      - A name for this attempt, by which later tasks add to its record or remove it.
-      - Without one, each different set of job, workspaces and agent is an attempt of its own.
+      - A name for this attempt. Later tasks use the same name to add to the record or to remove it.
+      - Without a name, each different combination of job, workspaces and agent gets its own record.
     type: str
   job_id:
-    description: A job of this user that was submitted without RV(comment).
+    description: The id of a job that was submitted without RV(comment). The job must belong to the user of this task.
     type: int
   workspaces:
     description:
-      - Absolute paths of folders that belong to this attempt alone.
-      - One that ends in a slash or has two in a row, as after an empty variable, is reported and never removed.
+      - The absolute paths of folders that only this attempt uses.
+      - A path that ends in a slash, or has two slashes in a row, may come from an empty variable. The sweep reports
+        such a path and never removes it.
     type: list
     elements: str
     default: []
@@ -52,7 +57,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Record the attempt before anything exists
+- name: Write the record before the job and its workspace exist
   noleak.cluster.slurm_dispatch:
     owner: jenkins:team/train/42
     attempt: "1"
@@ -64,7 +69,7 @@ EXAMPLES = r"""
     argv: [sbatch, --comment, "{{ dispatch.comment }}", train.sh]
   changed_when: true
 
-- name: Forget the attempt, having cleaned up after it
+- name: Remove the record after you have cleaned up yourself
   noleak.cluster.slurm_dispatch:
     owner: jenkins:team/train/42
     attempt: "1"
@@ -73,15 +78,16 @@ EXAMPLES = r"""
 
 RETURN = r"""
 comment:
-  description: The words that tie a job to the owner and to this record.
+  description: The text to pass to C(sbatch --comment). It marks the job with its owner and this record.
   type: str
   returned: success
 path:
-  description: The record's file.
+  description: The path of the record's file.
   type: str
   returned: success
+# The rest is written by `make generated`, from the groups: problems
 problems:
-  description: Why the task failed, a sentence each; empty if it did not.
+  description: Why the task failed, with one sentence for each problem. Empty if the task did not fail.
   type: list
   elements: str
   returned: always

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: slurm_node_reset
-short_description: Leave no stale node address and no forgotten cloud instance in a Slurm cluster
+short_description: Reset stale node addresses and terminate unused cloud instances in a Slurm cluster
 version_added: 0.1.0
 author: The noleak.cluster contributors (@noleak)
 description:
-  - Resets the addresses of cloud nodes that are off, terminates the instances that no live node uses, and powers down
-    the nodes that have no instance and do not respond.
+  - Resets the addresses of cloud nodes that are powered off. Terminates the instances that no live node uses. Powers
+    down the nodes that have no instance and do not respond.
   - Runs on a head node, as root or SlurmUser, with Slurm 22.05 or later. See C(docs/slurm.md).
 requirements:
   - boto3, only with O(ec2)
@@ -24,34 +24,42 @@ extends_documentation_fragment:
 options:
   state:
     description:
-      - V(clean) applies the rules.
+      - V(clean) finds stale addresses, unused instances and nodes without an instance, and releases them.
       - V(reset) resets the addresses of O(nodes), unless they are booting or run a job.
       - V(power_down) powers O(nodes) down and then resets their addresses.
     type: str
     choices: [clean, reset, power_down]
     default: clean
   nodes:
-    description: A hostlist, or a list of them. With O(state=clean) it limits what is changed.
+    description:
+      - A Slurm hostlist such as V(gpu-[1-4]), or a list of hostlists.
+      - With O(state=clean), it limits the changes to these nodes.
     type: raw
   mode:
     description:
-      - How to power down. V(normal) waits until a node is idle, and V(asap) also keeps new jobs off it.
-      - V(force) ends its jobs, which Slurm requeues where it can.
+      - How to power a node down. V(normal) waits until the node is idle. V(asap) waits too, but lets no new job start
+        on the node.
+      - V(force) ends the node's jobs. Slurm requeues them if it can.
     type: str
     choices: [normal, asap, force]
     default: normal
   clear_drain:
-    description: Power down nodes that an administrator has drained or given a reason, although that clears both.
+    description:
+      - Also power down nodes that an administrator has drained, or has set a reason on.
+      - Powering a node down clears both the drain and the reason.
     type: bool
     default: false
   boot_time:
     description:
-      - While a node is booting, instances younger than this are spared, since it may be about to claim one.
-      - A node that may be booting while it is DOWN, as ParallelCluster's static nodes do, is left alone for this long.
+      - The longest time that a node needs to boot.
+      - While any node is booting, the task keeps instances that are younger than this, because the node may soon use
+        one of them.
+      - Some nodes are DOWN while they boot, such as the static nodes of ParallelCluster. The task leaves such a node
+        alone for this long.
     type: raw
     default: 1h
   ec2:
-    description: Take the instances from EC2, with the usual AWS credentials.
+    description: Read the instances from EC2. The task uses the usual AWS credentials.
     type: dict
     suboptions:
       region:
@@ -59,36 +67,42 @@ options:
         type: str
         required: true
       tags:
-        description: The tags that all of this cluster's compute instances have, and no other instance.
+        description:
+          - Tags that select this cluster's compute instances.
+          - Every such instance must have them all, and no other instance may.
         type: dict
         required: true
       profile:
         description: An AWS profile.
         type: str
       endpoint_url:
-        description: The URL of the EC2 API, where it is not the region's own.
+        description: The URL of the EC2 API, if it is not the usual one for the region.
         type: str
   instances:
-    description: All of this cluster's compute instances, for any other cloud. Needs O(terminate_command).
+    description:
+      - A list of all compute instances of this cluster, for a cloud other than EC2.
+      - It needs O(terminate_command).
     type: list
     elements: dict
     suboptions:
       id:
-        description: What O(terminate_command) takes.
+        description: The id of the instance, as O(terminate_command) expects it.
         type: str
         required: true
       address:
         description:
           - Its IP addresses or host names, as a list or as text with commas.
-          - One of them must be that by which Slurm knows it.
+          - One of them must be the address that Slurm has for the node.
         type: raw
         required: true
       launch_time:
-        description: An RFC 3339 time, or seconds since the epoch.
+        description: When the instance was launched, as an RFC 3339 time or as seconds since the epoch.
         type: raw
         required: true
   terminate_command:
-    description: A list of arguments, to which ids are appended. It must exit with 0 only once they are terminated.
+    description:
+      - The command that terminates instances, as a list of arguments. The task adds the instance ids at the end.
+      - The command must exit with 0 only after the instances are terminated.
     type: raw
 """
 
@@ -99,7 +113,7 @@ EXAMPLES = r"""
       region: us-east-1
       tags: {parallelcluster:cluster-name: prod, parallelcluster:node-type: Compute}
 
-- name: The same on another cloud
+- name: Do the same on another cloud
   noleak.cluster.slurm_node_reset:
     instances:
       - {id: gpu-7f3a, address: [192.0.2.17, 198.51.100.4], launch_time: "2026-03-01T09:14:00Z"}
@@ -113,42 +127,79 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# The rest is written by `make generated`, from the groups: findings, problems, cluster
 converged:
-  description: Whether every leak that could be acted on was read back as gone, and no read failed.
+  description: True if no read failed, and every leak that the task could release is confirmed to be gone.
   type: bool
   returned: always
 summary:
-  description: Counts of the findings by verdict and by outcome, and the accelerators that were freed.
+  description: The number of findings for each verdict and each outcome, and the accelerators that were freed.
   type: dict
   returned: always
-  sample: {leaks: 3, suspects: 1, done: 3, kept: 0, failed: 0, accelerators_freed: {nvidia.com/gpu: 16}}
+  contains:
+    leaks: {type: int, description: Findings with proof that the work has ended.}
+    suspects: {type: int, description: Findings without such proof.}
+    planned: {type: int, description: "Changes that check mode would make, or that were not waited for."}
+    done: {type: int, description: Changes that were made and confirmed.}
+    reported: {type: int, description: Findings that were only reported.}
+    kept: {type: int, description: "Findings that a keep mark protects, or that the second check did not find again."}
+    too_young: {type: int, description: "Findings that are not old enough, or whose age is unknown."}
+    blocked: {type: int, description: Findings that were left because a read failed or a cap was reached.}
+    failed: {type: int, description: Changes that were refused or did not finish in time.}
+    interrupted: {type: int, description: Findings that were left because the task was cancelled or ran out of time.}
+    unknown: {type: int, description: Reads that failed.}
+    accelerators_freed: {type: dict, description: "The devices that this task freed, by resource name."}
+    accelerators_planned: {type: dict, description: "The devices that the plan would free, by resource name."}
+    quota_freed: {type: dict, description: "The quota that this task freed, by resource name."}
 findings:
-  description: What was found, with its evidence and outcome, the largest first.
+  description: The leaks and suspects. Those with the most accelerators come first.
   type: list
   elements: dict
   returned: always
+  contains:
+    rule: {type: str, description: The rule that found it.}
+    verdict: {type: str, description: V(leak) or V(suspect).}
+    kind: {type: str, description: "The kind of object, such as V(Pod)."}
+    namespace: {type: str, description: "Its namespace, if it has one."}
+    name: {type: str, description: Its name.}
+    id: {type: str, description: "Its identity, such as a UID or a job id."}
+    evidence: {type: str, description: Why the rule found it.}
+    since: {type: str, description: When it became a leak or a suspect. Null if that is unknown.}
+    since_exact: {type: bool, description: False if C(since) is only the earliest possible time.}
+    age_seconds: {type: int, description: The seconds that have passed since then. Null if that is unknown.}
+    accelerators: {type: dict, description: "The devices that it holds, by resource name."}
+    quota: {type: dict, description: The quota that it reserves. Left out if there is none.}
+    action: {type: str, description: "The change that releases it, such as V(delete)."}
+    outcome: {type: str, description: "What happened, such as V(done). RV(summary) explains each outcome."}
+    detail: {type: str, description: Why it has this outcome.}
 findings_omitted:
-  description: How many more findings there were than O(max_findings).
+  description: How many findings are not listed, because there were more than O(max_findings).
   type: int
   returned: always
 unknown:
-  description: What could not be read, why, and what that blocked.
+  description: The reads that failed.
   type: list
   elements: dict
   returned: always
+  contains:
+    what: {type: str, description: What could not be read.}
+    error: {type: str, description: Why it could not be read.}
+    blocked: {type: str, description: What the task left alone because of that.}
 problems:
-  description: Why the task failed, a sentence each; empty if it did not.
+  description: Why the task failed, with one sentence for each problem. Empty if the task did not fail.
   type: list
   elements: str
   returned: always
 server:
-  description: Slurm's controller.
+  description: The URL of the Kubernetes API server, or the Slurm controller.
   type: str
-  returned: once the controller has answered
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 cluster:
-  description: Slurm's C(ClusterName).
+  description:
+    - For Kubernetes, the option C(cluster_name) if it is set. Otherwise the name of the context, or else the server.
+    - For Slurm, its C(ClusterName).
   type: str
-  returned: once the controller has answered
+  returned: after the Kubernetes credentials are loaded, or the Slurm controller has answered
 """
 
 from ..module_utils._ansible.options import time_limit

@@ -7,124 +7,214 @@ argument_specs:
     options:
       gang_teardown_accelerator_resources:
         type: raw
-        description: Further resource names or DRA drivers, or globs for them, to count as accelerators.
+        description:
+          - More resource names or DRA drivers to count as accelerators, as names or shell globs.
+          - The value is a list.
       gang_teardown_api_key:
-        type: raw
-        description: A bearer token. Also E(K8S_AUTH_API_KEY).
+        type: str
+        description:
+          - A bearer token. You can also set E(K8S_AUTH_API_KEY).
       gang_teardown_assume_alive:
         type: raw
-        description: Kinds of owner, as C(Kind.group), that are never read and always count as alive.
+        description:
+          - Kinds of owner that the task never reads and always treats as alive. Write each as C(Kind.group).
+          - The value is a list.
       gang_teardown_ca_cert:
-        type: raw
-        description: The file of the certificate authority. Also E(K8S_AUTH_SSL_CA_CERT).
+        type: path
+        description:
+          - The file of the certificate authority. You can also set E(K8S_AUTH_SSL_CA_CERT).
       gang_teardown_client_cert:
-        type: raw
-        description: The file of a client certificate. Also E(K8S_AUTH_CERT_FILE).
+        type: path
+        description:
+          - The file of a client certificate. You can also set E(K8S_AUTH_CERT_FILE).
       gang_teardown_client_key:
-        type: raw
-        description: The file of the client certificate's key. Also E(K8S_AUTH_KEY_FILE).
+        type: path
+        description:
+          - The file of the client certificate's key. You can also set E(K8S_AUTH_KEY_FILE).
       gang_teardown_cluster_name:
-        type: raw
-        description: The name by which owner marks refer to this cluster. Without it only C(pod:./...)
-          marks are resolved.
+        type: str
+        description:
+          - The name that owner marks use for this cluster, as in C(pod:NAME/...).
+          - Without it, the task checks only the pod marks that start with C(pod:./), which means the
+            same cluster.
       gang_teardown_concurrency:
         type: raw
-        description: How many requests may be under way at once, from 1 to 128.
+        description:
+          - The most requests that the task sends at the same time, from 1 to 128.
+          - The value is a whole number.
+          - The default is C(16).
       gang_teardown_context:
-        type: raw
-        description: The kubeconfig's context. Also E(K8S_AUTH_CONTEXT).
+        type: str
+        description:
+          - The context to use from the kubeconfig. You can also set E(K8S_AUTH_CONTEXT).
       gang_teardown_exclude_namespaces:
         type: raw
-        description: Namespaces to leave alone, as names or shell globs.
+        description:
+          - Namespaces to leave alone, as names or shell globs.
+          - If you set neither this nor C(namespaces), the task leaves V(kube-system), V(kube-public)
+            and V(kube-node-lease) alone.
+          - The value is a list.
       gang_teardown_gang_id:
         type: raw
-        description: The gang to tear down, whether or not its leader has ended, and without waiting for
-          C(min_age).
+        description:
+          - The id of the gang to tear down.
+          - The task does this even if the leader is still running, and it does not wait for C(min_age).
       gang_teardown_gang_label:
-        type: raw
-        description: The label whose value is the id of a gang.
+        type: str
+        description:
+          - The label whose value is the id of a gang.
+          - The default is C(scheduling.x-k8s.io/gang-id).
       gang_teardown_host:
-        type: raw
-        description: The API server's URL. Also E(K8S_AUTH_HOST).
+        type: str
+        description:
+          - The API server's URL. You can also set E(K8S_AUTH_HOST).
       gang_teardown_impersonate_groups:
         type: raw
-        description: The groups to act as. Also E(K8S_AUTH_IMPERSONATE_GROUPS), joined by commas.
+        description:
+          - The groups to act as. You can also set E(K8S_AUTH_IMPERSONATE_GROUPS), joined by commas.
+          - The value is a list.
       gang_teardown_impersonate_user:
-        type: raw
-        description: The user to act as. Also E(K8S_AUTH_IMPERSONATE_USER).
+        type: str
+        description:
+          - The user to act as. You can also set E(K8S_AUTH_IMPERSONATE_USER).
       gang_teardown_in_cluster:
         type: raw
-        description: Use the service account of the pod that this runs in. It is never used otherwise.
+        description:
+          - Log in with the service account of the pod that the task runs in.
+          - The task never uses that account unless you set this.
+          - The value is V(true) or V(false).
+          - The default is C(false).
       gang_teardown_kubeconfig:
         type: raw
-        description: A kubeconfig's path, several paths joined by colons, or its content as a dictionary.
+        description:
+          - The path of a kubeconfig file, several paths joined by colons, or the content as a dictionary.
+          - Defaults to E(K8S_AUTH_KUBECONFIG), then E(KUBECONFIG), then C(~/.kube/config).
+          - If you set this, C(context) or C(in_cluster), the task ignores the C(K8S_AUTH_*) environment
+            variables for the host, the user and the certificates.
       gang_teardown_leader:
-        type: raw
-        description: A shell glob for the leader's name, where no member has the label C(noleak.cluster/role=leader).
+        type: str
+        description:
+          - A shell glob that matches the name of a gang's leader.
+          - It is used only if no member of the gang has the label C(noleak.cluster/role=leader).
+          - The default is C(*-orch).
       gang_teardown_max_findings:
         type: raw
-        description: How many findings the result lists, the largest first. The summary always counts
-          all of them.
+        description:
+          - The most findings that the result lists. Those with the most accelerators come first.
+          - The summary always counts all findings.
+          - The value is a whole number.
+          - The default is C(500).
       gang_teardown_max_fleet_percent:
         type: raw
-        description: Cap on the share of accelerators in use, or of pods, jobs or instances, that is stopped
-          on absence alone.
+        description:
+          - A safety cap on the work that is stopped only because something, such as its owner, cannot
+            be found.
+          - It is a percentage of the accelerators in use, or of the pods, jobs or instances.
+          - The cap applies when more than 10 owners are affected. If it is exceeded, the task changes
+            nothing and fails.
+          - The value is a number.
+          - The default is C(25).
       gang_teardown_max_owners:
         type: raw
-        description: Cap on the ended owners whose running work one task may stop. A gang of any size
-          counts once.
+        description:
+          - A safety cap. One task may stop the running work of at most this many ended owners. A gang
+            of any size counts as one owner.
+          - If there are more, the task changes nothing and fails.
+          - The value is a whole number.
+          - The default is C(100).
       gang_teardown_min_age:
         type: raw
-        description: How long a leak must have been one before it is acted on, by the server's clock.
+        description:
+          - The task releases a leak only after it has been a leak for this long.
+          - The time is measured on the server's clock.
+          - The default is C(5m).
       gang_teardown_namespace:
-        type: raw
-        description: The namespace of the gang to tear down.
+        type: str
+        description:
+          - The namespace of the gang to tear down.
       gang_teardown_namespaces:
         type: raw
-        description: The namespaces to work in; all of them if left out. An empty list is an error.
+        description:
+          - The namespaces to work in. The default is all namespaces. An empty list is an error.
+          - If you set this, the task needs permissions only in these namespaces.
+          - The value is a list.
       gang_teardown_no_proxy:
-        type: raw
-        description: Hosts, domains and networks that are reached directly, joined by commas. Also E(K8S_AUTH_NO_PROXY).
+        type: str
+        description:
+          - The hosts, domains and networks to reach without the proxy, joined by commas.
+          - You can also set E(K8S_AUTH_NO_PROXY).
       gang_teardown_password:
-        type: raw
-        description: The password for basic authentication. Also E(K8S_AUTH_PASSWORD).
+        type: str
+        description:
+          - The password for basic authentication. You can also set E(K8S_AUTH_PASSWORD).
       gang_teardown_persist_config:
         type: raw
-        description: Write an auth provider's refreshed tokens back to the kubeconfig. Also E(K8S_AUTH_PERSIST_CONFIG).
+        description:
+          - When an auth provider refreshes its tokens, save them in the kubeconfig.
+          - You can also set E(K8S_AUTH_PERSIST_CONFIG).
+          - The value is V(true) or V(false).
       gang_teardown_proxy:
-        type: raw
-        description: The URL of a proxy. Also E(K8S_AUTH_PROXY).
+        type: str
+        description:
+          - The URL of a proxy. You can also set E(K8S_AUTH_PROXY).
+          - Defaults to the kubeconfig's C(proxy-url), then to E(HTTPS_PROXY).
       gang_teardown_proxy_headers:
         type: raw
-        description: Headers for the proxy. Also C(K8S_AUTH_PROXY_HEADERS_<NAME>).
+        description:
+          - Headers for the proxy. You can also set C(K8S_AUTH_PROXY_HEADERS_<NAME>).
+          - The value is a dictionary.
       gang_teardown_reap:
         type: raw
-        description: Suspect rules to act on as well.
+        description:
+          - The names of rules whose suspects the task releases too. Other suspects are only reported.
+          - The value is a list.
       gang_teardown_remove_leader:
         type: raw
-        description: With C(gang_id), delete the leader too. Otherwise it stays, so that Kubernetes records
-          how it ended.
+        description:
+          - Delete the leader too. This needs C(gang_id).
+          - By default the leader stays, so that you can still see in Kubernetes how it ended.
+          - The value is V(true) or V(false).
+          - The default is C(false).
       gang_teardown_request_timeout:
         type: raw
-        description: Time limit for one request, and for one run of a credential plugin.
+        description:
+          - The time limit for one request, and for one run of a credential plugin.
+          - The default is C(60s).
       gang_teardown_skip:
         type: raw
-        description: Rules to turn off.
+        description:
+          - The names of rules to turn off.
+          - The value is a list.
       gang_teardown_timeout:
         type: raw
-        description: Deadline for the whole task, waits and retries included.
+        description:
+          - The time limit for the whole task, including all waits and retries.
+          - Write a duration as V(90) (seconds), V(90s), V(5m), V(1h30m) or V(2d).
+          - The default is C(10m).
       gang_teardown_username:
-        type: raw
-        description: The user for basic authentication. Also E(K8S_AUTH_USERNAME).
+        type: str
+        description:
+          - The user for basic authentication. You can also set E(K8S_AUTH_USERNAME).
       gang_teardown_validate_certs:
         type: raw
-        description: Whether to check the server's certificate. Also E(K8S_AUTH_VERIFY_SSL).
+        description:
+          - Whether to check the server's certificate. You can also set E(K8S_AUTH_VERIFY_SSL).
+          - The value is V(true) or V(false).
       gang_teardown_wait:
         type: raw
-        description: Wait until the members' pods are gone. Otherwise their outcome stays V(planned).
+        description:
+          - Wait until the members' pods are gone. If the task does not wait, their outcome stays V(planned).
+          - The value is V(true) or V(false).
+          - The default is C(true).
       gang_teardown_workload_kinds:
         type: raw
-        description: Further kinds of workload. One that is built in is replaced.
+        description:
+          - More kinds of workload for the task to understand. An entry for a built-in kind replaces the
+            built-in one.
+          - Each expression is written in JMESPath, and is evaluated on the workload object.
+          - The value is a list.
       gang_teardown_wrapper_namespaces:
         type: raw
-        description: The namespaces in which to install the wrapper, with M(noleak.cluster.gang_wrapper).
+        description:
+          - The namespaces in which to install the wrapper, with M(noleak.cluster.gang_wrapper).
+          - The value is a list.

@@ -2,167 +2,283 @@
 # Written by `make generated`.
 argument_specs:
   main:
-    short_description: Release what still holds accelerators after its owner has ended
+    short_description: Release work that still holds accelerators after its owner has ended
     description: Each variable sets the option of the same name in M(noleak.cluster.orphan_sweep).
     options:
       orphan_sweep_accelerator_resources:
         type: raw
-        description: Further resource names or DRA drivers, or globs for them, to count as accelerators.
+        description:
+          - More resource names or DRA drivers to count as accelerators, as names or shell globs.
+          - The value is a list.
       orphan_sweep_api_key:
-        type: raw
-        description: A bearer token. Also E(K8S_AUTH_API_KEY).
+        type: str
+        description:
+          - A bearer token. You can also set E(K8S_AUTH_API_KEY).
       orphan_sweep_assume_alive:
         type: raw
-        description: Kinds of owner, as C(Kind.group), that are never read and always count as alive.
+        description:
+          - Kinds of owner that the task never reads and always treats as alive. Write each as C(Kind.group).
+          - The value is a list.
       orphan_sweep_ca_cert:
-        type: raw
-        description: The file of the certificate authority. Also E(K8S_AUTH_SSL_CA_CERT).
+        type: path
+        description:
+          - The file of the certificate authority. You can also set E(K8S_AUTH_SSL_CA_CERT).
       orphan_sweep_client_cert:
-        type: raw
-        description: The file of a client certificate. Also E(K8S_AUTH_CERT_FILE).
+        type: path
+        description:
+          - The file of a client certificate. You can also set E(K8S_AUTH_CERT_FILE).
       orphan_sweep_client_key:
-        type: raw
-        description: The file of the client certificate's key. Also E(K8S_AUTH_KEY_FILE).
+        type: path
+        description:
+          - The file of the client certificate's key. You can also set E(K8S_AUTH_KEY_FILE).
       orphan_sweep_cluster_name:
-        type: raw
-        description: The name by which owner marks refer to this cluster. Without it only C(pod:./...)
-          marks are resolved.
+        type: str
+        description:
+          - The name that owner marks use for this cluster, as in C(pod:NAME/...).
+          - Without it, the task checks only the pod marks that start with C(pod:./), which means the
+            same cluster.
       orphan_sweep_command_timeout:
         type: raw
-        description: Time limit for one Slurm command, and for one request to a cloud.
+        description:
+          - The time limit for one Slurm command, and for one request to a cloud.
+          - The default is C(60s).
       orphan_sweep_concurrency:
         type: raw
-        description: How many requests may be under way at once, from 1 to 128.
+        description:
+          - The most requests that the task sends at the same time, from 1 to 128.
+          - The value is a whole number.
+          - The default is C(16).
       orphan_sweep_context:
-        type: raw
-        description: The kubeconfig's context. Also E(K8S_AUTH_CONTEXT).
+        type: str
+        description:
+          - The context to use from the kubeconfig. You can also set E(K8S_AUTH_CONTEXT).
       orphan_sweep_exclude_namespaces:
         type: raw
-        description: Namespaces to leave alone, as names or shell globs.
+        description:
+          - Namespaces to leave alone, as names or shell globs.
+          - If you set neither this nor C(namespaces), the task leaves V(kube-system), V(kube-public)
+            and V(kube-node-lease) alone.
+          - The value is a list.
       orphan_sweep_fenced_nodes:
         type: raw
-        description: The exact names of nodes that you know to be powered off.
+        description:
+          - The exact names of nodes that you know to be powered off.
+          - The task may force the deletion of a pod on such a node, but only if the node is not Ready.
+          - The value is a list.
       orphan_sweep_gang_label:
-        type: raw
-        description: The label whose value is the id of a gang.
+        type: str
+        description:
+          - The label whose value is the id of a gang.
+          - The default is C(scheduling.x-k8s.io/gang-id).
       orphan_sweep_gangs:
         type: raw
-        description: Also find gangs as M(noleak.cluster.gang_teardown) does, in the same read and under
-          the same caps.
+        description:
+          - Also look for gangs, as M(noleak.cluster.gang_teardown) does.
+          - The cluster is then read only once for both, and the safety caps count both together.
+          - The value is V(true) or V(false).
+          - The default is C(false).
       orphan_sweep_heartbeat_ttl:
         type: raw
-        description: How long the file of a C(heartbeat:) owner may go untouched before that owner has
-          ended.
+        description:
+          - A C(heartbeat:) owner counts as ended when its file has not been modified for this long.
+          - The default is C(10m).
       orphan_sweep_host:
-        type: raw
-        description: The API server's URL. Also E(K8S_AUTH_HOST).
+        type: str
+        description:
+          - The API server's URL. You can also set E(K8S_AUTH_HOST).
       orphan_sweep_impersonate_groups:
         type: raw
-        description: The groups to act as. Also E(K8S_AUTH_IMPERSONATE_GROUPS), joined by commas.
+        description:
+          - The groups to act as. You can also set E(K8S_AUTH_IMPERSONATE_GROUPS), joined by commas.
+          - The value is a list.
       orphan_sweep_impersonate_user:
-        type: raw
-        description: The user to act as. Also E(K8S_AUTH_IMPERSONATE_USER).
+        type: str
+        description:
+          - The user to act as. You can also set E(K8S_AUTH_IMPERSONATE_USER).
       orphan_sweep_in_cluster:
         type: raw
-        description: Use the service account of the pod that this runs in. It is never used otherwise.
+        description:
+          - Log in with the service account of the pod that the task runs in.
+          - The task never uses that account unless you set this.
+          - The value is V(true) or V(false).
+          - The default is C(false).
       orphan_sweep_jenkins:
         type: raw
-        description: The Jenkins that is asked about C(jenkins:) owners, and whose agents ledger records
-          name.
+        description:
+          - The Jenkins controller to ask about C(jenkins:) owners.
+          - The agents that ledger records name are also looked up there.
+          - The value is a dictionary.
       orphan_sweep_kubeconfig:
         type: raw
-        description: A kubeconfig's path, several paths joined by colons, or its content as a dictionary.
+        description:
+          - The path of a kubeconfig file, several paths joined by colons, or the content as a dictionary.
+          - Defaults to E(K8S_AUTH_KUBECONFIG), then E(KUBECONFIG), then C(~/.kube/config).
+          - If you set this, C(context) or C(in_cluster), the task ignores the C(K8S_AUTH_*) environment
+            variables for the host, the user and the certificates.
       orphan_sweep_leader:
-        type: raw
-        description: A shell glob for the leader's name, where no member has the label C(noleak.cluster/role=leader).
+        type: str
+        description:
+          - A shell glob that matches the name of a gang's leader.
+          - It is used only if no member of the gang has the label C(noleak.cluster/role=leader).
+          - The default is C(*-orch).
       orphan_sweep_ledger_dir:
-        type: raw
-        description: The folder of the dispatch ledger; by default C(/var/lib/noleak/ledger), if that
-          exists.
+        type: path
+        description:
+          - The folder of the dispatch ledger. The default is C(/var/lib/noleak/ledger), if that folder
+            exists.
       orphan_sweep_links:
         type: raw
-        description: Ties pods that have no owner to a parent. They are leaks once it has finished or
-          does not exist.
+        description:
+          - Gives a parent to pods that have no owner.
+          - Such pods are leaks when their parent has finished or does not exist.
+          - The value is a list.
       orphan_sweep_live_runs:
         type: raw
-        description: For each system that C(run:SYSTEM/ID) marks name, the ids of all its live runs. Any
-          other id has ended.
+        description:
+          - The runs that are alive, for owner marks of the form C(run:SYSTEM/ID).
+          - Each key is a system, and its value lists the ids of all live runs there. Any other id counts
+            as ended.
+          - An empty list is an error.
+          - The value is a dictionary.
       orphan_sweep_max_findings:
         type: raw
-        description: How many findings the result lists, the largest first. The summary always counts
-          all of them.
+        description:
+          - The most findings that the result lists. Those with the most accelerators come first.
+          - The summary always counts all findings.
+          - The value is a whole number.
+          - The default is C(500).
       orphan_sweep_max_fleet_percent:
         type: raw
-        description: Cap on the share of accelerators in use, or of pods, jobs or instances, that is stopped
-          on absence alone.
+        description:
+          - A safety cap on the work that is stopped only because something, such as its owner, cannot
+            be found.
+          - It is a percentage of the accelerators in use, or of the pods, jobs or instances.
+          - The cap applies when more than 10 owners are affected. If it is exceeded, the task changes
+            nothing and fails.
+          - The value is a number.
+          - The default is C(25).
       orphan_sweep_max_owners:
         type: raw
-        description: Cap on the ended owners whose running work one task may stop. A gang of any size
-          counts once.
+        description:
+          - A safety cap. One task may stop the running work of at most this many ended owners. A gang
+            of any size counts as one owner.
+          - If there are more, the task changes nothing and fails.
+          - The value is a whole number.
+          - The default is C(100).
       orphan_sweep_min_age:
         type: raw
-        description: How long a leak must have been one before it is acted on, by the server's clock.
+        description:
+          - The task releases a leak only after it has been a leak for this long.
+          - The time is measured on the server's clock.
+          - The default is C(5m).
       orphan_sweep_namespaces:
         type: raw
-        description: The namespaces to work in; all of them if left out. An empty list is an error.
+        description:
+          - The namespaces to work in. The default is all namespaces. An empty list is an error.
+          - If you set this, the task needs permissions only in these namespaces.
+          - The value is a list.
       orphan_sweep_no_proxy:
-        type: raw
-        description: Hosts, domains and networks that are reached directly, joined by commas. Also E(K8S_AUTH_NO_PROXY).
+        type: str
+        description:
+          - The hosts, domains and networks to reach without the proxy, joined by commas.
+          - You can also set E(K8S_AUTH_NO_PROXY).
       orphan_sweep_owner:
-        type: raw
-        description: An owner reference. Declares that this owner has ended, and releases at once all
-          that it holds and nothing else.
+        type: str
+        description:
+          - An owner reference, such as V(jenkins:team/train/42). By setting it, you state that this owner
+            has ended.
+          - The task then releases everything that this owner holds, at once, and changes nothing else.
       orphan_sweep_partitions:
         type: raw
-        description: Change only what is in these partitions. An empty list is an error.
+        description:
+          - Change only what is in these partitions. An empty list is an error.
+          - The value is a list.
       orphan_sweep_password:
-        type: raw
-        description: The password for basic authentication. Also E(K8S_AUTH_PASSWORD).
+        type: str
+        description:
+          - The password for basic authentication. You can also set E(K8S_AUTH_PASSWORD).
       orphan_sweep_persist_config:
         type: raw
-        description: Write an auth provider's refreshed tokens back to the kubeconfig. Also E(K8S_AUTH_PERSIST_CONFIG).
+        description:
+          - When an auth provider refreshes its tokens, save them in the kubeconfig.
+          - You can also set E(K8S_AUTH_PERSIST_CONFIG).
+          - The value is V(true) or V(false).
       orphan_sweep_pod_owners:
         type: raw
-        description: For each cluster that C(pod:) marks on Slurm jobs name, the result of M(noleak.cluster.owner_info)
-          there.
+        description:
+          - The status of the pods that own Slurm jobs through C(pod:) marks. Each key is the name of
+            a Kubernetes cluster, and its value is the result of M(noleak.cluster.owner_info) on that
+            cluster.
+          - The playbook C(cleanup.yml) sets this for you.
+          - The value is a dictionary.
       orphan_sweep_proxy:
-        type: raw
-        description: The URL of a proxy. Also E(K8S_AUTH_PROXY).
+        type: str
+        description:
+          - The URL of a proxy. You can also set E(K8S_AUTH_PROXY).
+          - Defaults to the kubeconfig's C(proxy-url), then to E(HTTPS_PROXY).
       orphan_sweep_proxy_headers:
         type: raw
-        description: Headers for the proxy. Also C(K8S_AUTH_PROXY_HEADERS_<NAME>).
+        description:
+          - Headers for the proxy. You can also set C(K8S_AUTH_PROXY_HEADERS_<NAME>).
+          - The value is a dictionary.
       orphan_sweep_reap:
         type: raw
-        description: Suspect rules to act on as well.
+        description:
+          - The names of rules whose suspects the task releases too. Other suspects are only reported.
+          - The value is a list.
       orphan_sweep_request_timeout:
         type: raw
-        description: Time limit for one request, and for one run of a credential plugin.
+        description:
+          - The time limit for one request, and for one run of a credential plugin.
+          - The default is C(60s).
       orphan_sweep_skip:
         type: raw
-        description: Rules to turn off.
+        description:
+          - The names of rules to turn off.
+          - The value is a list.
       orphan_sweep_slurm_bin_dir:
-        type: raw
-        description: The folder of Slurm's commands; by default one in E(PATH), C(/opt/slurm/bin) or C(/usr/local/bin).
+        type: path
+        description:
+          - The folder that holds Slurm's commands.
+          - By default the task looks in E(PATH), C(/opt/slurm/bin) and C(/usr/local/bin).
       orphan_sweep_slurm_conf:
-        type: raw
-        description: The path of C(slurm.conf). By default E(SLURM_CONF), or wherever Slurm looks.
+        type: path
+        description:
+          - The path of C(slurm.conf). The default is E(SLURM_CONF), or else Slurm's own default.
       orphan_sweep_target:
-        type: raw
-        description: The system to sweep. V(slurm) runs on a head node, and needs no Kubernetes credentials
-          or package.
+        type: str
+        description:
+          - The system to sweep.
+          - With V(slurm), run the task on a head node. It needs no Kubernetes credentials or Python package
+            there.
+          - The choices are V(kubernetes), V(slurm).
+          - The default is C(kubernetes).
       orphan_sweep_timeout:
         type: raw
-        description: Deadline for the whole task, waits and retries included.
+        description:
+          - The time limit for the whole task, including all waits and retries.
+          - Write a duration as V(90) (seconds), V(90s), V(5m), V(1h30m) or V(2d).
+          - The default is C(10m).
       orphan_sweep_username:
-        type: raw
-        description: The user for basic authentication. Also E(K8S_AUTH_USERNAME).
+        type: str
+        description:
+          - The user for basic authentication. You can also set E(K8S_AUTH_USERNAME).
       orphan_sweep_validate_certs:
         type: raw
-        description: Whether to check the server's certificate. Also E(K8S_AUTH_VERIFY_SSL).
+        description:
+          - Whether to check the server's certificate. You can also set E(K8S_AUTH_VERIFY_SSL).
+          - The value is V(true) or V(false).
       orphan_sweep_workload_kinds:
         type: raw
-        description: Further kinds of workload. One that is built in is replaced.
+        description:
+          - More kinds of workload for the task to understand. An entry for a built-in kind replaces the
+            built-in one.
+          - Each expression is written in JMESPath, and is evaluated on the workload object.
+          - The value is a list.
       orphan_sweep_workspace_roots:
         type: raw
-        description: The folders under which ledger records may have workspaces removed. With none, no
-          file is removed.
+        description:
+          - The task removes a workspace that a ledger record names only if it is inside one of these
+            folders.
+          - If the list is empty, no workspace is removed.
+          - The value is a list.

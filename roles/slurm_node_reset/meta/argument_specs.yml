@@ -2,70 +2,127 @@
 # Written by `make generated`.
 argument_specs:
   main:
-    short_description: Leave no stale node address and no forgotten cloud instance in a Slurm cluster
+    short_description: Reset stale node addresses and terminate unused cloud instances in a Slurm cluster
     description: Each variable sets the option of the same name in M(noleak.cluster.slurm_node_reset).
     options:
       slurm_node_reset_boot_time:
         type: raw
-        description: While a node is booting, instances younger than this are spared, since it may be
-          about to claim one.
+        description:
+          - The longest time that a node needs to boot.
+          - While any node is booting, the task keeps instances that are younger than this, because the
+            node may soon use one of them.
+          - Some nodes are DOWN while they boot, such as the static nodes of ParallelCluster. The task
+            leaves such a node alone for this long.
+          - The default is C(1h).
       slurm_node_reset_clear_drain:
         type: raw
-        description: Power down nodes that an administrator has drained or given a reason, although that
-          clears both.
+        description:
+          - Also power down nodes that an administrator has drained, or has set a reason on.
+          - Powering a node down clears both the drain and the reason.
+          - The value is V(true) or V(false).
+          - The default is C(false).
       slurm_node_reset_command_timeout:
         type: raw
-        description: Time limit for one Slurm command, and for one request to a cloud.
+        description:
+          - The time limit for one Slurm command, and for one request to a cloud.
+          - The default is C(60s).
       slurm_node_reset_ec2:
         type: raw
-        description: Take the instances from EC2, with the usual AWS credentials.
+        description:
+          - Read the instances from EC2. The task uses the usual AWS credentials.
+          - The value is a dictionary.
       slurm_node_reset_instances:
         type: raw
-        description: All of this cluster's compute instances, for any other cloud. Needs C(terminate_command).
+        description:
+          - A list of all compute instances of this cluster, for a cloud other than EC2.
+          - It needs C(terminate_command).
+          - The value is a list.
       slurm_node_reset_max_findings:
         type: raw
-        description: How many findings the result lists, the largest first. The summary always counts
-          all of them.
+        description:
+          - The most findings that the result lists. Those with the most accelerators come first.
+          - The summary always counts all findings.
+          - The value is a whole number.
+          - The default is C(500).
       slurm_node_reset_max_fleet_percent:
         type: raw
-        description: Cap on the share of accelerators in use, or of pods, jobs or instances, that is stopped
-          on absence alone.
+        description:
+          - A safety cap on the work that is stopped only because something, such as its owner, cannot
+            be found.
+          - It is a percentage of the accelerators in use, or of the pods, jobs or instances.
+          - The cap applies when more than 10 owners are affected. If it is exceeded, the task changes
+            nothing and fails.
+          - The value is a number.
+          - The default is C(25).
       slurm_node_reset_max_owners:
         type: raw
-        description: Cap on the ended owners whose running work one task may stop. A gang of any size
-          counts once.
+        description:
+          - A safety cap. One task may stop the running work of at most this many ended owners. A gang
+            of any size counts as one owner.
+          - If there are more, the task changes nothing and fails.
+          - The value is a whole number.
+          - The default is C(100).
       slurm_node_reset_min_age:
         type: raw
-        description: How long a leak must have been one before it is acted on, by the server's clock.
+        description:
+          - The task releases a leak only after it has been a leak for this long.
+          - The time is measured on the server's clock.
+          - The default is C(5m).
       slurm_node_reset_mode:
-        type: raw
-        description: How to power down. V(normal) waits until a node is idle, and V(asap) also keeps new
-          jobs off it.
+        type: str
+        description:
+          - How to power a node down. V(normal) waits until the node is idle. V(asap) waits too, but lets
+            no new job start on the node.
+          - V(force) ends the node's jobs. Slurm requeues them if it can.
+          - The choices are V(normal), V(asap), V(force).
+          - The default is C(normal).
       slurm_node_reset_nodes:
         type: raw
-        description: A hostlist, or a list of them. With C(state=clean) it limits what is changed.
+        description:
+          - A Slurm hostlist such as V(gpu-[1-4]), or a list of hostlists.
+          - With C(state=clean), it limits the changes to these nodes.
       slurm_node_reset_partitions:
         type: raw
-        description: Change only what is in these partitions. An empty list is an error.
+        description:
+          - Change only what is in these partitions. An empty list is an error.
+          - The value is a list.
       slurm_node_reset_reap:
         type: raw
-        description: Suspect rules to act on as well.
+        description:
+          - The names of rules whose suspects the task releases too. Other suspects are only reported.
+          - The value is a list.
       slurm_node_reset_skip:
         type: raw
-        description: Rules to turn off.
+        description:
+          - The names of rules to turn off.
+          - The value is a list.
       slurm_node_reset_slurm_bin_dir:
-        type: raw
-        description: The folder of Slurm's commands; by default one in E(PATH), C(/opt/slurm/bin) or C(/usr/local/bin).
+        type: path
+        description:
+          - The folder that holds Slurm's commands.
+          - By default the task looks in E(PATH), C(/opt/slurm/bin) and C(/usr/local/bin).
       slurm_node_reset_slurm_conf:
-        type: raw
-        description: The path of C(slurm.conf). By default E(SLURM_CONF), or wherever Slurm looks.
+        type: path
+        description:
+          - The path of C(slurm.conf). The default is E(SLURM_CONF), or else Slurm's own default.
       slurm_node_reset_state:
-        type: raw
-        description: V(clean) applies the rules.
+        type: str
+        description:
+          - V(clean) finds stale addresses, unused instances and nodes without an instance, and releases
+            them.
+          - V(reset) resets the addresses of C(nodes), unless they are booting or run a job.
+          - V(power_down) powers C(nodes) down and then resets their addresses.
+          - The choices are V(clean), V(reset), V(power_down).
+          - The default is C(clean).
       slurm_node_reset_terminate_command:
         type: raw
-        description: A list of arguments, to which ids are appended. It must exit with 0 only once they
-          are terminated.
+        description:
+          - The command that terminates instances, as a list of arguments. The task adds the instance
+            ids at the end.
+          - The command must exit with 0 only after the instances are terminated.
       slurm_node_reset_timeout:
         type: raw
-        description: Deadline for the whole task, waits and retries included.
+        description:
+          - The time limit for the whole task, including all waits and retries.
+          - Write a duration as V(90) (seconds), V(90s), V(5m), V(1h30m) or V(2d).
+          - The default is C(10m).

@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: The noleak.cluster contributors
-  description: Leave no stale node address and no forgotten cloud instance
+  description: Reset stale node addresses and terminate unused cloud instances in a Slurm cluster
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
 dependencies: []

@@ -47,6 +47,13 @@ def test_a_result_has_every_key_that_it_had(release):
     assert set(released) - key_paths(result) == set()
 
 
+@each_release
+def test_every_key_that_a_module_returned_is_still_documented(release, current):
+    returned = json.loads((release / "result_keys.json").read_text())
+
+    assert {f"{module}.{key}" for module in returned for key in returned[module]} <= set(current["names"]["results"])
+
+
 STATE = {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["status"]}
 
 
