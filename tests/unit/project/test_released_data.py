@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.marks import keep_protection
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.daemonset.saved import SavedDefinition
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.daemonset.server import Server
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.marks import ANNOTATIONS_READ
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.resources import Key
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.dispatch import Dispatch
@@ -88,9 +89,8 @@ def test_the_saved_daemonset_opens_whole(release):
     sample = load(release / "saved_daemonset.json")
     configmap, named = sample["configmap"], sample["daemonset"]["metadata"]
     path = f"/api/v1/namespaces/{named['namespace']}/configmaps/{configmap['metadata']['name']}"
-    server = SimpleNamespace(
-        key=Key("apps", "DaemonSet", named["namespace"], named["name"]), fetch={path: configmap}.get
-    )
+    transport = SimpleNamespace(get={path: {"apiVersion": "v1", "kind": "ConfigMap", **configmap}}.get)
+    server = Server(transport, None, Key("apps", "DaemonSet", named["namespace"], named["name"]))
 
     assert SavedDefinition(server).load() == json.loads(configmap["data"]["definition"])
 
