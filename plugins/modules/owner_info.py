@@ -86,8 +86,8 @@ from ..module_utils._kube.observe.reader import Reader
 from ..module_utils._owners.judge import unknowns
 from ..module_utils._owners.reference import PodOwner, parse_owner
 from ..module_utils._slurm.jobs.ledger import Ledger
+from ..module_utils._slurm.jobs.observer import owners_in, read_queue
 from ..module_utils._slurm.jobs.snapshot import Snapshot
-from ..module_utils._slurm.jobs.system import owners_in, read_queue
 
 
 def ask(task: Task) -> Plan:

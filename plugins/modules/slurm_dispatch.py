@@ -96,8 +96,8 @@ problems:
 from ..module_utils._ansible.slurm import connect
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.plan import Plan
+from ..module_utils._slurm.client.listings import read_jobs
 from ..module_utils._slurm.jobs.dispatch import Dispatch
-from ..module_utils._slurm.records import read_jobs
 
 
 def record(task: Task) -> Plan:

@@ -205,28 +205,16 @@ cluster:
 from ..module_utils._ansible.options import time_limit
 from ..module_utils._ansible.slurm import sweep_slurm
 from ..module_utils._ansible.task import Task, run
-from ..module_utils._core.errors import InputError
+from ..module_utils._clouds.catalog import chosen_source
 from ..module_utils._core.plan import Plan
 from ..module_utils._slurm.nodes.catalog import RULES_BY_STATE
-from ..module_utils._slurm.nodes.ec2 import Ec2
-from ..module_utils._slurm.nodes.instances import InstanceSource, ListedInstances
 from ..module_utils._slurm.nodes.settings import Settings
 from ..module_utils._slurm.nodes.system import Nodes
 
 
-def instance_source(task: Task) -> InstanceSource | None:
-    ec2, instances, command = (task.options[name] for name in ("ec2", "instances", "terminate_command"))
-    if instances is None and command is not None:
-        raise InputError("terminate_command is set without instances; give both or neither.")
-    if ec2 is not None and instances is not None:
-        raise InputError("ec2 and instances are both set; give one of them.")
-    if instances is not None:
-        return ListedInstances(instances, command, task.deadline)
-    return None if ec2 is None else Ec2(ec2, task.deadline, time_limit(task.options, "command_timeout"))
-
-
 def reset(task: Task) -> Plan:
-    settings, source = Settings.parse(task.options), instance_source(task)
+    settings = Settings.parse(task.options)
+    source = chosen_source(task.options, task.deadline, time_limit(task.options, "command_timeout"))
     return sweep_slurm(task, RULES_BY_STATE[settings.state], lambda slurm: Nodes(slurm, source, settings))
 
 

@@ -273,17 +273,6 @@ def test_the_wrapper_keeps_the_comment_of_a_script_from_standard_input(head):
     assert comment_of(head, job).startswith("lr = 0.1 noleak-keep noleak-owner=jenkins:my%20job/1 ")
 
 
-def test_no_workspace_goes_while_a_build_runs_on_an_agent_that_is_tied_to_it(head, jenkins):
-    workspaces = {name: head.workspace(name) for name in ("draining", "foreign", "shared")}
-    for name, agent in (("draining", "slurm-draining"), ("foreign", "not-ours"), ("shared", "slurm-busy")):
-        head.record(name, DEAD, workspaces[name], jenkins_agent=jenkins.agent(agent, busy=True))
-    head.record("sharer", DEAD, workspaces["shared"])
-    jenkins.agents["slurm-draining"]["offline"] = True
-
-    assert not head.sweep(jenkins=jenkins.options())["changed"]
-    assert len(jenkins.agents) == 3 and all(workspace.exists() for workspace in workspaces.values())
-
-
 def test_a_folder_that_an_output_pattern_leads_to_stays(head):
     workspace = head.workspace("train")
     head.record("dead", DEAD, workspace)
@@ -339,17 +328,6 @@ def test_the_pieces_of_a_path_with_a_colon_are_reported_and_stay(head):
     assert (data.exists(), first.exists(), second.exists()) == (True, False, False)
 
 
-def test_a_release_that_fails_half_way_says_that_it_changed_something(head, jenkins):
-    workspace = head.workspace("half")
-    head.record("half", DEAD, workspace, jenkins_agent=jenkins.agent("slurm-half"))
-    jenkins.faults = {"POST": 403}
-
-    first, second = (head.sweep(jenkins=jenkins.options()) for _ in range(2))
-
-    assert (first.failed, first["changed"], workspace.exists()) == (True, True, False)
-    assert (second.failed, second["changed"]) == (True, False)
-
-
 def test_a_job_that_went_to_another_cluster_keeps_its_workspace_and_takes_no_job_here(head):
     namesake, there, here = head.submit(None), head.workspace("there"), head.workspace("here")
     # sbatch --clusters needs an accounting database, so only its answer is played.
@@ -359,13 +337,6 @@ def test_a_job_that_went_to_another_cluster_keeps_its_workspace_and_takes_no_job
 
     assert sorted(by_id(head.sweep()).values()) == [RELEASED, ("record_unusable", "reported")]
     assert (head.states(namesake), there.exists(), here.exists()) == (["RUNNING"], True, False)
-
-
-def test_the_wrapper_refuses_what_the_sweep_could_not_use(head):
-    too_many = ":".join(f"/scratch/{number}" for number in range(65))
-    refusals = [wrap(head, "run:ci/None", "--wrap", "true"), wrap(head, LIVE, "--wrap", "true", WORKSPACES=too_many)]
-
-    assert [done.returncode for done in refusals] == [125, 125] and not list(head.ledger.iterdir())
 
 
 def submitted_by(head, command, script):

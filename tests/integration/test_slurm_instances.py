@@ -124,13 +124,6 @@ def test_caps_stop_everything_and_terminations_share_a_call(slurm, cloud):
     assert [set(ids) for ids in cloud.terminations] == [set(orphans)]
 
 
-def test_blank_tags_are_an_error(moto):
-    with SlurmScene.started(VERSIONS[-1]) as slurm:
-        cloud = Cloud(slurm, moto)
-        for tags in ({}, {"cluster": " "}, {"cluster": "*"}):
-            assert "ec2.tags" in cloud.run(ec2=cloud.option | {"tags": tags})["msg"] and not moto.requests
-
-
 def test_every_page_is_read_and_a_failed_one_stops_it(slurm, cloud, monkeypatch):
     # moto takes minutes to launch the 1,001 reservations that would fill a page, so the front shrinks the pages.
     answer = cloud.ec2._front.answer

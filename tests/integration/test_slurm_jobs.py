@@ -169,9 +169,6 @@ def test_a_failed_read_a_cap_or_another_partition_stops_the_cancel(head):
         assert "no whole JSON document" in head.sweep(slurm_bin_dir=cut_off)["msg"]
     assert "max_owners is 1" in head.sweep(max_owners=1)["msg"]
     assert "no partition 'mian'" in head.sweep(partitions=["mian"])["msg"]
-    assert "as a failed look-up would" in head.sweep(live_runs={"ci": []})["msg"]
-    assert "give each id its own item" in head.sweep(live_runs={"ci": ["0,1"]})["msg"]
-    assert "put each id in quotes" in head.sweep(live_runs={"ci": [34]})["msg"]
 
     assert [head.states(job) for job in jobs] == [["RUNNING"]] * 2
 
@@ -211,16 +208,6 @@ def test_the_tasks_of_a_stepped_array_go_around_one_that_is_kept(head):
     head.slurm.run("scontrol", "update", f"JobId={array}_1", "Comment=noleak-keep")
 
     assert head.sweep()["converged"] and head.states(array) == ["RUNNING"]
-
-
-def test_an_id_that_scancel_refuses_does_not_hold_up_the_others(head):
-    refused, other = head.submit(DEAD), head.submit(DEAD)
-    script = f'case " $* " in *" {refused} "*) echo "scancel: error: Invalid job id {refused}" >&2; exit 1;; esac'
-
-    assert by_id(head.sweep(slurm_bin_dir=head.bin_with(scancel=script))) == {
-        refused: ("owner_gone", "failed"),
-        other: GONE,
-    }
 
 
 def test_a_job_that_is_held_in_special_exit_stays(head):

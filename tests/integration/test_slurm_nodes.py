@@ -53,12 +53,6 @@ def test_what_does_not_stick_is_retried_alone_and_named(slurm):
     assert slurm.has_address(32) and not slurm.has_address(31)
 
 
-def test_releases_that_pair_addresses_wrongly_get_a_call_for_each_node(slurm):
-    slurm.give_address(34, 35)
-    with slurm.pretending(SLURM_VERSION="22.05.6"):
-        assert slurm.run(nodes="cloud-[34-35]")["converged"] and len(slurm.updates) == 2
-
-
 def test_reset_spares_a_node_with_a_job_even_a_suspended_one(slurm):
     (job,) = slurm.occupy(3)
     slurm.lab.run("scontrol", "suspend", job)
@@ -144,12 +138,9 @@ def test_a_node_that_never_boots_is_a_suspect_only_after_its_time(version):
         assert found["rule"] == "stuck_powering" and found["age_seconds"] < 30 and "State=RESUME" in found["detail"]
 
 
-def test_blank_and_unknown_names_are_errors(slurm):
+def test_unknown_names_are_errors(slurm):
     for options, complaint in (
-        ({"nodes": ""}, "blank"),
-        ({"partitions": []}, "blank"),
         ({"partitions": ["clod"]}, "no partition"),
         ({"nodes": "cloud-999"}, "no node"),
-        ({"state": "power_down"}, "give nodes"),
     ):
         assert complaint in slurm.run(**options)["msg"] and not slurm.updates

@@ -8,8 +8,9 @@ from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import
 from ansible_collections.noleak.cluster.plugins.module_utils._core.process import Finished
 from ansible_collections.noleak.cluster.plugins.module_utils._core.times import format_time, parse_duration, parse_time
 from ansible_collections.noleak.cluster.plugins.module_utils._owners.reference import Unresolvable, parse_owner
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm import hostlist, records
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm.commands import SlurmError, parse_records
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm import hostlist
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.client import listings
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.client.commands import SlurmError, parse_entries
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs import ledger
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -124,16 +125,16 @@ def test_one_jobs_name_never_changes_another_job(name, junk):
     document = (
         json.dumps({"jobs": [{**JOB, "job_id": 1, "name": name + "JUNK"}, JOB]}).encode().replace(b'JUNK"', junk + b'"')
     )
-    jobs = records.parse_all(parse_records(Finished(0, document, ""), "jobs", "squeue"), records.parse_job)
-    assert jobs[1:] == [records.parse_job(JOB)]
+    jobs = listings.parse_all(parse_entries(Finished(0, document, ""), "jobs", "squeue"), listings.parse_job)
+    assert jobs[1:] == [listings.parse_job(JOB)]
 
 
 @seeded
 @given(st.dictionaries(st.sampled_from(sorted({*JOB, *NODE})), values, max_size=2))
 def test_unfamiliar_json_is_read_or_is_a_slurm_error(changes):
-    for sample, parse in ((JOB, records.parse_job), (NODE, records.parse_node)):
+    for sample, parse in ((JOB, listings.parse_job), (NODE, listings.parse_node)):
         with contextlib.suppress(SlurmError):
-            assert records.parse_all([{**sample, **changes}], parse)[0].state
+            assert listings.parse_all([{**sample, **changes}], parse)[0].state
 
 
 @pytest.mark.parametrize("text", ["a[1-999999999999]", "a[1-999]b[1-999]c[1-999]", "a," * 2**22], ids=len)

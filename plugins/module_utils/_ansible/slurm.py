@@ -10,7 +10,7 @@ from .._core.executor import converge
 from .._core.plan import Plan
 from .._core.policy import Rule
 from .._core.system import System, ViewT
-from .._slurm.commands import Slurm
+from .._slurm.client.commands import Slurm
 from .options import time_limit
 from .policy import parse_policy
 from .task import Task

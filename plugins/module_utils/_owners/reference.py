@@ -17,13 +17,13 @@ _POD = re.compile(
     r"(?P<uid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"
 )
 _HEARTBEAT = re.compile(r"heartbeat:(/\S+)")
-# No job's name holds the // of a URL, so a mark can be read in only one way.
+# A job's name never contains //, so it cannot be confused with the URL.
 _JENKINS = re.compile(r"jenkins:([^/]+(?:/[^/]+)*)/([1-9][0-9]{0,9})(?:@((?i:https?)://[^@]+))?")
 # noleak-sbatch has a copy.
 _CONTROLLER = re.compile(
     r"(https?)://(?:[^/\s]*@)?([\w.-]*\w|\[[0-9a-f:.]+\])(:[0-9]+)?((?:/[\w.~%+-]*[\w~-])*)/*", re.IGNORECASE | re.ASCII
 )
-# A mark ends only at white space, so punctuation after it must not pass for part of an id.
+# An id ends in a letter or digit, so that a comma or bracket after a mark is not read as part of it.
 RUN_ID = re.compile(r"[A-Za-z0-9_.:+@=/~-]*[A-Za-z0-9]")
 _RUN = re.compile(rf"run:([^/\s]+)/({RUN_ID.pattern})")
 # What a template leaves when its variable is not filled in.
@@ -52,7 +52,7 @@ class Heartbeat:
 
 @dataclass(frozen=True)
 class JenkinsBuild:
-    # With its folders.
+    # The job's full name, with its folders.
     job: str
     number: int
     # Its Jenkins' URL. It is only ever compared; no request goes to it.
@@ -81,7 +81,7 @@ Owner = Union[PodOwner, Heartbeat, JenkinsBuild, Run]
 
 
 def parse_owner(text: str) -> Owner | Unresolvable:
-    """Strict on purpose: a mistyped reference names something absent, and absence is evidence."""
+    """Strict on purpose: a mistyped reference would look like an owner that no longer exists."""
     reference = text.strip()
     if not reference:
         return Unresolvable("is blank")
@@ -113,7 +113,7 @@ def controller_of(owner: Owner) -> str | None:
 
 
 def controller_of_caller(owner: Owner) -> str | None:
-    """The controller of a build that speaks of itself: the one that it names, or else the one that runs this task."""
+    """The controller of the build that runs this task: from its reference, or else from JENKINS_URL."""
     if not isinstance(owner, JenkinsBuild):
         return None
     url = os.environ.get("JENKINS_URL", "").strip()

@@ -10,7 +10,7 @@ ENDED = "ended"
 KEPT = "kept"
 # A needed read failed, which fails the task.
 UNKNOWN = "unknown"
-# This run can never judge it. Anyone can write such a mark, so it fails nothing.
+# This run cannot look it up. Any user can write such a mark, so it does not fail the task.
 UNRESOLVABLE = "unresolvable"
 STATES = (ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE)
 # The owner's clock may be this far ahead of its dependent's.
@@ -20,7 +20,7 @@ _CLOCK_SKEW = 60
 class OwnerStatus(NamedTuple):
     state: str
     evidence: str = ""
-    # It ended by ceasing to exist, which leaves no time.
+    # It no longer exists, so its time of ending is not known.
     absent: bool = False
     # When it ended, and how long ago that was, both on its own system's clock.
     # Of an absent owner, `ended_at` is the latest time at which it can have made anything, if that is known.
@@ -35,7 +35,7 @@ class OwnerStatus(NamedTuple):
         return None if self.age is None else now - self.age
 
     def covers(self, dependent_created: float | None) -> bool:
-        """Something made outside its supposed owner's life belongs to another run, or to a namesake elsewhere."""
+        """Whether the dependent was made while this owner ran. If not, it belongs to another run of that name."""
         return self.why_not_covered(dependent_created) is None
 
     def why_not_covered(self, dependent_created: float | None) -> str | None:

@@ -8,7 +8,7 @@ from .._core.marks import keep_protection
 from .._core.system import Protection
 
 _KEEP_WORD = "noleak-keep"
-# Whatever stands around the word, it keeps.
+# The word counts anywhere in the text, whatever comes before or after it.
 _KEEP = re.compile(rf"{_KEEP_WORD}(?:=(\S*))?")
 
 

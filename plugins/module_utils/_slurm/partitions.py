@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .._core.errors import InputError
 from .._core.text import choices_hint, quoted
-from .commands import Slurm
+from .client.commands import Slurm
 from .hostlist import expand
 
 _PARTITION = re.compile(r"^PartitionName=(\S+).*? Nodes=(\S*)", re.MULTILINE)

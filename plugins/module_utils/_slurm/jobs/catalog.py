@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ..._core.policy import Rule
 from . import job_rules, ledger_rules
+from .view import JobsView
 
-JOB_RULES = (
+JOB_RULES: tuple[Rule[JobsView], ...] = (
     Rule(job_rules.owner_finished, may_become="owner_gone"),
     Rule(job_rules.owner_gone),
     Rule(ledger_rules.dispatch_left),
@@ -15,4 +16,7 @@ JOB_RULES = (
     Rule(job_rules.launch_failed_held, reapable=True),
 )
 
-FINALIZING_RULES = (Rule(job_rules.owner_finalized, on_request=True), Rule(ledger_rules.dispatch_left))
+FINALIZING_RULES: tuple[Rule[JobsView], ...] = (
+    Rule(job_rules.owner_finalized, on_request=True),
+    Rule(ledger_rules.dispatch_left),
+)

@@ -11,7 +11,7 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.text import quoted, some
 from ..._owners.reference import controller_of, controller_of_caller, required_owner, same_but_for_controller
-from ..records import Job
+from ..model import Job
 from .ledger import Damaged, Ledger, Record, decode, encode, looks_incomplete
 from .work import family_of
 
@@ -85,7 +85,7 @@ class Dispatch:
         return record.job_id == self._job_id if self._job_id and not self._is_named else record.attempt == self._attempt
 
     def _submit_time(self, jobs: list[Job]) -> int | None:
-        """None for a job that has ended already, whose id then matches nothing."""
+        """None if the job has already left the queue. The record then matches no later job with that id."""
         named = [job for job in jobs if self._job_id in (job.id, family_of(job))]
         if any(job.uid != os.geteuid() for job in named):
             raise InputError(f"Job {self._job_id} is {named[0].user}'s, and not this user's; become that user.")

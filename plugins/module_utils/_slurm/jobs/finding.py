@@ -6,9 +6,9 @@ from typing import Union
 
 from ..._core import finding
 from ..._owners.reference import Owner
-from ..records import Job
-from .actions import Cancel, Release
+from ..model import Job
+from .actions import Change
 
-Target = finding.Target[Union[Cancel, Release]]
+Target = finding.Target[Change]
 # It depends on jobs and on their owners.
-Finding = finding.Finding[Union[Cancel, Release], Union[Job, Owner]]
+Finding = finding.Finding[Change, Union[Job, Owner]]

@@ -10,7 +10,7 @@ from ..._core.text import printable, quoted, some
 from ..._core.times import latest
 from ..._owners.reference import Heartbeat, Owner, Unresolvable
 from ..._owners.status import ENDED, KEPT, UNRESOLVABLE
-from ..records import GPU, Job
+from ..model import GPU, Job
 from .actions import Cancel
 from .finding import Finding, Target
 from .snapshot import Snapshot
@@ -37,7 +37,7 @@ def owner_unknown(cluster: Snapshot) -> Iterator[Finding]:
     for work in cluster.work:
         submitted = min(job.submitted for job in work.jobs)
         for owner in work.owners:
-            if fault := fault_of(cluster, owner, submitted):
+            if fault := mark_problem(cluster, owner, submitted):
                 yield Suspect(replace(_cancelling(work), action=None), Evidence(fault, submitted or None), work.jobs)
 
 
@@ -53,7 +53,8 @@ def launch_failed_held(cluster: Snapshot) -> Iterator[Finding]:
     return _stuck(cluster, launch_failed, "its launch failed, and Slurm has held it since")
 
 
-def fault_of(cluster: Snapshot, owner: Owner | Unresolvable, created: float) -> str | None:
+def mark_problem(cluster: Snapshot, owner: Owner | Unresolvable, created: float) -> str | None:
+    """Why the mark cannot be used to judge something that was made at `created`, if it cannot."""
     if isinstance(owner, Unresolvable):
         return f"its owner mark {owner.reason}"
     status = cluster.statuses[owner]
@@ -63,14 +64,14 @@ def fault_of(cluster: Snapshot, owner: Owner | Unresolvable, created: float) -> 
     return f"it was made or requeued {when} {quoted(owner)}" if when else None
 
 
-def ending(cluster: Snapshot, owners: Iterable[Owner | Unresolvable], created: float) -> Evidence | None:
+def evidence_of_end(cluster: Snapshot, owners: Iterable[Owner | Unresolvable], created: float) -> Evidence | None:
     """The evidence for a leak, if there are owners and all of them have ended."""
     evidence, times, absent, names = [], [], False, []
     for owner in owners:
         if (
             isinstance(owner, Unresolvable)
             or cluster.statuses[owner].state not in (ENDED, KEPT)
-            or fault_of(cluster, owner, created)
+            or mark_problem(cluster, owner, created)
         ):
             return None
         status = cluster.statuses[owner]
@@ -91,7 +92,7 @@ def ending(cluster: Snapshot, owners: Iterable[Owner | Unresolvable], created: f
 
 def _abandoned(cluster: Snapshot) -> Iterator[Finding]:
     for work in cluster.work:
-        if evidence := ending(cluster, work.owners, min(job.submitted for job in work.jobs)):
+        if evidence := evidence_of_end(cluster, work.owners, min(job.submitted for job in work.jobs)):
             reads = (*work.jobs, *(owner for owner in work.owners if not isinstance(owner, Unresolvable)))
             if work.target:
                 yield Leak(_cancelling(work), evidence, reads, at_once=cluster.is_finalizing)

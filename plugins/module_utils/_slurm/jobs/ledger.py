@@ -12,18 +12,18 @@ from typing import Any, NamedTuple
 
 from ..._core.errors import ActionFailed, InputError, NoleakError, TryAgain
 from ..._core.text import printable
-from ..._owners.jenkins import AGENT_NAME
 from ..._owners.reference import Owner, Unresolvable, controller_name, controller_of, parse_owner
 
 DEFAULT_FOLDER = "/var/lib/noleak/ledger"
 FORMAT = 1
 LARGEST_RECORD = 64 * 1024
 _MOST_WORKSPACES = 64
+_AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,254}")
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}\.json")
 
 
 class Record(NamedTuple):
-    # Its file's name, less .json.
+    # Its file's name without .json.
     id: str
     # The file's owner. Nothing inside a record can claim another user.
     uid: int
@@ -46,7 +46,7 @@ class Damaged(NamedTuple):
     file_name: str
     fault: str
     written: float | None = None
-    # As far as it could be read: it may still name what a live attempt uses.
+    # The content that could be read. It may name a workspace or an agent that a live attempt uses.
     text: str = ""
 
 
@@ -81,7 +81,7 @@ def decode(content: bytes, record_id: str = "", uid: int = 0, written: float = 0
     workspaces = _field(fields, "workspaces", list) or []
     if len(workspaces) > _MOST_WORKSPACES or not all(map(_is_plain_path, workspaces)):
         raise ValueError(f"its workspaces are not up to {_MOST_WORKSPACES} absolute paths without . or ..")
-    if agent is not None and not AGENT_NAME.fullmatch(agent):
+    if agent is not None and not _AGENT_NAME.fullmatch(agent):
         raise ValueError("its jenkins_agent is not a name of letters, digits, dots, dashes and underscores")
     url = _field(fields, "jenkins_url", str)
     if url is not None and not controller_name(url):
@@ -142,7 +142,7 @@ class Ledger:
         ]
 
     def read_one(self, file_name: str) -> Record | Damaged | None:
-        """None if it is gone or, to anyone but root, another user's."""
+        """None if it is gone. Only root reads the records of other users; anyone else gets None for them."""
         path, found, content = os.path.join(self.folder, file_name), None, b""
         try:
             found = os.lstat(path)
@@ -153,7 +153,7 @@ class Ledger:
             with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 found = os.fstat(file.fileno())
                 content = file.read(LARGEST_RECORD + 1)
-                # A hard link, or a file that others can write, would speak for a user who never said it.
+                # With a hard link or write access, another user could forge a record of this file's owner.
                 if found.st_nlink != 1:
                     raise ValueError("it is a hard link; remove its other names")
                 if found.st_mode & (stat.S_IWOTH | stat.S_IWGRP):

@@ -10,7 +10,7 @@ from ..._core.text import printable, quoted, some
 from ..._owners.status import ENDED
 from .actions import Release
 from .finding import Finding, Target
-from .job_rules import ending, fault_of
+from .job_rules import evidence_of_end, mark_problem
 from .ledger import Record
 from .snapshot import Snapshot
 from .workspaces import overlap
@@ -21,7 +21,7 @@ def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
     ended = {
         record.id: evidence
         for record in cluster.records
-        if not cluster.is_elsewhere(record) and (evidence := ending(cluster, [record.owner], record.written))
+        if not cluster.is_elsewhere(record) and (evidence := evidence_of_end(cluster, [record.owner], record.written))
     }
     busy = [
         record
@@ -41,7 +41,7 @@ def record_unusable(cluster: Snapshot) -> Iterator[Finding]:
     for damaged in cluster.damaged:
         yield Suspect(Target(_subject(damaged.file_name)), Evidence(damaged.fault, damaged.written))
     for record in cluster.records:
-        fault = fault_of(cluster, record.owner, record.written)
+        fault = mark_problem(cluster, record.owner, record.written)
         if cluster.is_elsewhere(record) and cluster.statuses[record.owner].state == ENDED:
             fault = f"its job went to the cluster {quoted(record.cluster)}, whose queue this run does not see"
         if fault:
@@ -58,9 +58,9 @@ def _release(cluster: Snapshot, record: Record, busy: list[Record], evidence: Ev
     for name in (*record.workspaces, *filter(None, [record.agent])):
         state = cluster.leftovers.get((record.id, name), "was not looked at")
         sharers = [o for o in busy if name == o.agent or any(overlap(real(name), real(path)) for path in o.workspaces)]
-        heirs = [o for o in sharers if o.uid == record.uid and o.id not in cluster.agent_at_work]
-        if state is False or any(name in (*o.workspaces, o.agent) for o in heirs):
-            # Gone, or left to the other attempt's record.
+        successors = [o for o in sharers if o.uid == record.uid and o.id not in cluster.agent_at_work]
+        if state is False or any(name in (*o.workspaces, o.agent) for o in successors):
+            # It is gone, or another attempt of this user names it too and will release it.
             continue
         if state is True and name in record.incomplete:
             state = "was written with a slash at its end or an empty part, as after an unset variable"

@@ -1,4 +1,4 @@
-"""Slurm's job records, grouped into the pieces that can be cancelled without touching any other."""
+"""Slurm's jobs, grouped into the pieces that can be cancelled without touching any other."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..._owners.reference import Owner, Unresolvable, parse_owner
 from ..marks import has_keep_mark
-from ..records import Job
+from ..model import Job
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
@@ -30,7 +30,7 @@ class Work(NamedTuple):
 
 
 def launch_failed(job: Job) -> bool:
-    """It has the reason of a user's hold. Only the description differs."""
+    """Slurm gives such a job the same reason as one that its user holds. Only the description differs."""
     return "PENDING" in job.state and "launch failed requeued held" in f"{job.description} {job.reason}".replace(
         "_", " "
     )
@@ -59,11 +59,12 @@ class Attribution:
         for job in jobs if records else ():
             by_word = [by_id[key] for word in _ATTEMPT.findall(job.comment) if (key := (job.uid, word)) in by_id]
             for record in {*by_word, *by_job.get((job.uid, family_of(job)), ()), *by_job.get((job.uid, job.id), ())}:
-                # Requeued, it has another submit time. It is then not cancelled, but still uses the workspace.
+                # A requeued job has another submit time. It is then not cancelled, but still uses the workspace.
                 self.jobs_of[record.id].append(job)
                 if record in by_word or record.submitted == job.submitted:
                     self.owners_of[job.id].add(record.owner)
-            # Setting the comment to noleak-keep erases the only tie to a record that has no job id.
+            # Replacing the comment with noleak-keep erases the attempt's id. So any earlier record of this user
+            # that has no job id may be this job's.
             if has_keep_mark(job.comment) and not _ATTEMPT.search(job.comment):
                 for record in by_job.get((job.uid, None), ()):
                     if record.written - _CLOCK_SLACK <= job.submitted:
@@ -84,7 +85,7 @@ def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:
         if is_uniform or not members[0].array_id:
             yield Work(str(family), tuple(members), frozenset().union(*owners))
             continue
-        # The id of an array's pending record would cancel its running tasks too.
+        # The job id of an array's pending tasks would cancel its running tasks too.
         for job, its_owners in zip(members, owners):
             tasks = _TASKS.fullmatch(job.array_tasks)
             numbers = _STEPPED.sub(_without_step, tasks[1]) if tasks else ""

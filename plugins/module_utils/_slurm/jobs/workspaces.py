@@ -44,7 +44,7 @@ class Workspaces:
 
         def look() -> bool:
             with self._parent_of(path) as (parent, name):
-                _insist_on_own_folder(os.stat(name, dir_fd=parent, follow_symlinks=False), os.fstat(parent), uid)
+                _require_own_folder(os.stat(name, dir_fd=parent, follow_symlinks=False), os.fstat(parent), uid)
             return True
 
         try:
@@ -59,7 +59,7 @@ class Workspaces:
             ) from None
 
     def real_paths(self, paths: Iterable[str]) -> dict[str, str]:
-        """Those that a hung file system keeps from being resolved stay as they are written."""
+        """Each path with its symlinks resolved. If a file system hangs, the rest stay as they are written."""
         resolved = {path: os.path.normpath("/" + path.lstrip("/")) for path in paths}
 
         def resolve() -> None:
@@ -113,7 +113,7 @@ class Workspaces:
         folder, left = os.open(name, _FOLDER, dir_fd=parent), []
         try:
             found = os.fstat(folder)
-            _insist_on_own_folder(found, os.fstat(parent), uid)
+            _require_own_folder(found, os.fstat(parent), uid)
             # Package caches make their folders read-only.
             if not found.st_mode & stat.S_IWUSR:
                 os.fchmod(folder, found.st_mode | stat.S_IRWXU)
@@ -138,7 +138,7 @@ class Workspaces:
         return left
 
 
-def _insist_on_own_folder(found: os.stat_result, parent: os.stat_result, uid: int) -> None:
+def _require_own_folder(found: os.stat_result, parent: os.stat_result, uid: int) -> None:
     if not stat.S_ISDIR(found.st_mode):
         raise Refused("is a symlink or a file")
     if found.st_uid != uid:
@@ -149,7 +149,7 @@ def _insist_on_own_folder(found: os.stat_result, parent: os.stat_result, uid: in
 
 @contextlib.contextmanager
 def _as_user(uid: int) -> Iterator[None]:
-    """So that the kernel checks each step too, and so that it works where NFS squashes root."""
+    """Act with the user's rights, so that the kernel checks each step, and NFS with root_squash allows it."""
     if os.geteuid() != 0 or uid == 0:
         yield
         return

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ..._core.policy import Rule
 from . import leak_rules, named_rules, suspect_rules
+from .view import NodesView
 
-CLEAN_RULES = (
+CLEAN_RULES: tuple[Rule[NodesView], ...] = (
     Rule(leak_rules.stale_address),
     Rule(leak_rules.instance_left, may_become="orphan_instance"),
     Rule(leak_rules.orphan_instance),
@@ -16,7 +17,7 @@ CLEAN_RULES = (
     Rule(suspect_rules.duplicate_address),
 )
 
-RULES_BY_STATE = {
+RULES_BY_STATE: dict[str, tuple[Rule[NodesView], ...]] = {
     "clean": CLEAN_RULES,
     "reset": (Rule(named_rules.reset_requested, warnings=named_rules.warnings, on_request=True),),
     "power_down": (Rule(named_rules.power_down_requested, warnings=named_rules.warnings, on_request=True),),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..._core import finding
+from .actions import Change
 
-Target = finding.Target[finding.Action]
+Target = finding.Target[Change]
 # It depends on nodes, by name.
-Finding = finding.Finding[finding.Action, str]
+Finding = finding.Finding[Change, str]

@@ -8,8 +8,8 @@ import socket
 from collections.abc import Mapping
 from pathlib import Path
 
-from .addresses import aliases_of, as_ip_address
-from .instances import Instance
+from ..._clouds.addresses import aliases_of, as_ip_address
+from ..._clouds.source import Instance
 
 _OWN_ID_FILES = ("/sys/devices/virtual/dmi/id/board_asset_tag", "/var/lib/cloud/data/instance-id")
 _SERVICE_HOSTS = ("SlurmctldHost", "SlurmctldAddr", "AccountingStorageHost", "AccountingStorageBackupHost")

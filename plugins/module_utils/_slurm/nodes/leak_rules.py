@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..._clouds.source import Instance
 from ..._core.finding import Evidence, Leak, Subject, Suspect
 from ..._core.text import some
-from ..records import GPU, Node
+from ..model import GPU, Node
 from .actions import PowerDown, ResetAddress, Terminate
 from .finding import Finding, Target
-from .instances import Instance
 from .snapshot import Snapshot, node_subject
 
 
@@ -23,7 +23,7 @@ def stale_address(cluster: Snapshot) -> Iterator[Finding]:
 
 def instance_left(cluster: Snapshot) -> Iterator[Finding]:
     """The instance behind a node that is off still runs, and no live node uses it."""
-    for instance_id, nodes in cluster.nodes_that_left.items():
+    for instance_id, nodes in cluster.former_nodes.items():
         instance = cluster.unused_instances[instance_id]
         if node := next(filter(cluster.settings.includes, nodes), None):
             # Slurm does not say when a node went off, so this is the earliest possible time.
@@ -39,7 +39,7 @@ def instance_left(cluster: Snapshot) -> Iterator[Finding]:
 def orphan_instance(cluster: Snapshot) -> Iterator[Finding]:
     """An instance of this cluster runs, and no node accounts for it."""
     for instance in cluster.unused_instances.values():
-        if instance.id not in cluster.nodes_that_left:
+        if instance.id not in cluster.former_nodes:
             evidence = Evidence("no node has its id or any of its addresses", instance.launched, on_absence=True)
             yield _termination(cluster, Target(_subject(instance, "")), evidence, ())
 

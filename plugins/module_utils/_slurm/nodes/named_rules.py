@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..._core.finding import Evidence, Leak
-from ..records import Node
 from .actions import PowerDown
 from .finding import Finding, Target
 from .leak_rules import address_reset
-from .snapshot import Snapshot, is_requested, node_subject
+from .snapshot import Snapshot, node_subject
 
 
 def reset_requested(cluster: Snapshot) -> Iterator[Finding]:
@@ -25,22 +24,16 @@ def reset_requested(cluster: Snapshot) -> Iterator[Finding]:
 
 
 def power_down_requested(cluster: Snapshot) -> Iterator[Finding]:
-    """A named cloud node is not off, or is and still has an address."""
+    """A named cloud node is on, or it is off and still has an address."""
     mode = cluster.settings.mode
     for node in filter(lambda node: node.is_cloud, cluster.nodes_in_scope):
         # Powering down a node that is off would run SuspendProgram again.
         if node.is_off:
             if node.has_address:
                 yield address_reset(node, f"it was named, is off, and has {node.address}", requested=True)
-        elif not waits_for_its_work(cluster, node, mode):
-            target = Target(node_subject(node), PowerDown(mode))
+        elif not cluster.powers_down_after_its_work(node, mode):
+            target = Target(node_subject(node), PowerDown(mode, may_wait_for_work=True))
             yield Leak(target, Evidence("it was named", cluster.now), (node.name,), requested=True, at_once=True)
-
-
-def waits_for_its_work(cluster: Snapshot, node: Node, mode: str) -> bool:
-    """Slurm has the request, and will act on it when the node's jobs or its boot have ended."""
-    is_busy = cluster.is_busy(node)
-    return mode != "force" and (is_busy or node.is_booting) and is_requested(node, mode, is_busy)
 
 
 def warnings(cluster: Snapshot) -> Iterator[str]:

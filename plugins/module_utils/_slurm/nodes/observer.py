@@ -7,18 +7,20 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..._clouds.source import InstanceSource
 from ..._core.errors import InputError
 from ..._core.finding import Unknown
 from ..._core.reading import read_or_note
 from ..._core.text import counted, quoted, some
-from ..commands import Slurm, parse_version
+from ..client.commands import Slurm, parse_version
+from ..client.listings import read_jobs, read_nodes
 from ..hostlist import natural_order
+from ..model import Node
 from ..partitions import nodes_in_partitions, refuse_unknown_partitions
-from ..records import Node, read_jobs, read_nodes
 from .head_node import head_node_names, is_head_node
-from .instances import InstanceSource
 from .settings import Settings
 from .snapshot import Snapshot
+from .view import NodesView
 
 _LOOKUPS_AT_ONCE = 16
 _LOOKUP_LIMIT = 5
@@ -32,7 +34,7 @@ class Observer:
         self._settings = settings
         self._first_nodes: Mapping[str, Node] = {}
 
-    def first_look(self) -> Snapshot:
+    def first_look(self) -> NodesView:
         snapshot = self.look()
         self._first_nodes = snapshot.nodes
         if snapshot.nodes:
@@ -42,8 +44,8 @@ class Observer:
                 raise InputError(f"Slurm shows no node {some(map(quoted, missing))}; {remedy}.")
         return snapshot
 
-    def look(self, *, with_instances: bool = True) -> Snapshot:
-        snapshot = Snapshot(self._settings, time.time(), earlier_nodes=self._first_nodes)
+    def look(self, *, with_instances: bool = True) -> NodesView:
+        snapshot = NodesView(self._settings, time.time(), earlier_nodes=self._first_nodes)
         source = self._source if with_instances and self._settings.state == "clean" else None
         snapshot.config = (
             read_or_note(snapshot.unknown, "Slurm's settings", "everything", lambda: self._slurm.config) or {}
@@ -61,7 +63,7 @@ class Observer:
         self._look_for_hidden_nodes(snapshot)
         if self._source and not source and any(map(self._is_protected_by_its_instance, snapshot.nodes_in_scope)):
             _list_instances(snapshot, self._source)
-        # On a copy, since a snapshot remembers what it has worked out.
+        # Ask a copy: a snapshot caches its answers, and this one is not complete yet.
         has_unused_instances = bool(source and replace(snapshot).unused_instances)
         if has_unused_instances:
             hosts = list({node.address for node in snapshot.known_by_name})
@@ -77,13 +79,13 @@ class Observer:
             unmatched = (node for node in snapshot.without_instance if not node.is_booting)
             if addresses := [each for n in unmatched for each in (n.address, n.instance_id) if each and each != n.name]:
                 snapshot.backed_elsewhere = read_or_note(
-                    snapshot.unknown, "other instances", "unbacked_node", lambda: source.backs(addresses)
+                    snapshot.unknown, "other instances", "unbacked_node", lambda: source.addresses_in_use(addresses)
                 )
         snapshot.now = time.time()
         return snapshot
 
-    def with_current_nodes(self, look: Snapshot) -> Snapshot:
-        """While a slow cloud or name server answers, a node can be resumed and start a job."""
+    def with_current_nodes(self, look: NodesView) -> NodesView:
+        """Reads the nodes again. One can be resumed and start a job while a slow cloud or name server answers."""
         nodes = read_or_note(look.unknown, "the nodes", "everything", lambda: read_nodes(self._slurm))
         if nodes is None:
             return replace(look, nodes={}, instances=None)
@@ -120,7 +122,7 @@ class Observer:
 
 
 def _list_instances(snapshot: Snapshot, source: InstanceSource) -> None:
-    snapshot.instances = read_or_note(snapshot.unknown, "the instances", "every rule about instances", source.list)
+    snapshot.instances = read_or_note(snapshot.unknown, "the instances", "every rule about instances", source.instances)
     snapshot.listing_failed, snapshot.cannot_terminate = snapshot.instances is None, source.cannot_terminate
 
 

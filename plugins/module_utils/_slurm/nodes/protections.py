@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
+from ..._clouds.source import Instance
+from ..._core.finding import Action, Finding
 from ..._core.marks import keep_protection
 from ..._core.progress import Outcome
 from ..._core.system import Protection
 from ..._core.times import format_duration
 from ..marks import kept_by
-from ..records import Node
-from .actions import PowerDown, Terminate
-from .finding import Finding
-from .instances import Instance
-
-if TYPE_CHECKING:
-    from .snapshot import Snapshot
+from ..model import Node
+from .snapshot import Snapshot
 
 
-def protections(cluster: Snapshot, finding: Finding) -> Iterator[Protection | None]:
-    """The first that is not None applies, so keep marks come first."""
-    nodes, action = [cluster.nodes[name] for name in finding.depends_on], finding.action
-    yield from map(cluster.keep_mark_of, nodes)
-    if isinstance(action, Terminate):
-        yield from _of_termination(cluster, cluster.unused_instances[finding.subject.id], finding)
-    elif isinstance(action, PowerDown):
-        yield from _of_power_down(cluster, cluster.nodes[finding.subject.name], action, finding)
-    is_forced = cluster.settings.state == "power_down" and cluster.settings.mode == "force"
-    if action and not is_forced:
-        yield from (_of_boot_while_down(cluster, node, finding) for node in nodes)
+def of_boot(cluster: Snapshot, finding: Finding[Action, str]) -> Iterator[Protection | None]:
+    """Only a forced power-down may interrupt a node that boots while it is DOWN."""
+    if not (cluster.settings.state == "power_down" and cluster.settings.mode == "force"):
+        yield from (_of_boot_while_down(cluster, cluster.nodes[name], finding) for name in finding.depends_on)
 
 
-def _of_termination(cluster: Snapshot, instance: Instance, finding: Finding) -> Iterator[Protection | None]:
+def of_termination(cluster: Snapshot, finding: Finding[Action, str]) -> Iterator[Protection | None]:
+    instance = cluster.unused_instances[finding.subject.id]
     yield from _keep_tags(cluster, [instance])
     if cluster.hides_nodes:
         yield Protection(Outcome.BLOCKED, "Slurm hides some of its nodes")
@@ -49,10 +39,11 @@ def _of_termination(cluster: Snapshot, instance: Instance, finding: Finding) -> 
         yield Protection(Outcome.BLOCKED, cluster.cannot_terminate)
 
 
-def _of_power_down(cluster: Snapshot, node: Node, action: PowerDown, finding: Finding) -> Iterator[Protection | None]:
+def of_power_down(cluster: Snapshot, finding: Finding[Action, str], mode: str) -> Iterator[Protection | None]:
+    node = cluster.nodes[finding.subject.name]
     # SuspendProgram ends the node's instance.
     yield from _keep_tags(cluster, cluster.instances_of(node))
-    if action.mode == "force":
+    if mode == "force":
         yield from (kept_by(job.comment, f"job {job.id}", cluster.now) for job in cluster.jobs_on(node))
     if cluster.listing_failed:
         yield Protection(Outcome.BLOCKED, "the instances could not be read, and its own may have a keep tag")
@@ -63,7 +54,7 @@ def _of_power_down(cluster: Snapshot, node: Node, action: PowerDown, finding: Fi
         yield Protection(Outcome.BLOCKED, "Slurm cannot power it down; set SuspendProgram in slurm.conf")
 
 
-def _of_boot_while_down(cluster: Snapshot, node: Node, finding: Finding) -> Protection | None:
+def _of_boot_while_down(cluster: Snapshot, node: Node, finding: Finding[Action, str]) -> Protection | None:
     if cluster.listing_failed and node.may_boot_while_down:
         return Protection(Outcome.BLOCKED, f"the instances could not be read, and {node.name} may be booting one")
     if not cluster.boots_while_down(node):

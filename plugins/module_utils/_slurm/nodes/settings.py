@@ -9,8 +9,8 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.times import parse_duration
 from ..hostlist import expand
+from ..model import Node
 from ..partitions import parse_partitions
-from ..records import Node
 
 
 @dataclass(frozen=True)

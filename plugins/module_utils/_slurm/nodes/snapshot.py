@@ -7,17 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ..._clouds.addresses import aliases_of, as_ip_address, normalized
+from ..._clouds.source import Instance
 from ..._core.errors import InputError
 from ..._core.finding import Subject, Unknown
-from ..._core.system import Fleet, Protection
+from ..._core.system import Protection
 from ..hostlist import expand
 from ..marks import kept_by
-from ..records import Job, Node
-from .actions import PowerDown, ResetAddress, Terminate
-from .addresses import aliases_of, as_ip_address, normalized
-from .finding import Finding
-from .instances import Instance
-from .protections import protections
+from ..model import Job, Node
 from .settings import Settings
 
 
@@ -27,7 +24,7 @@ def node_subject(node: Node) -> Subject:
 
 
 def names_of(node: Node) -> frozenset[str]:
-    """All that could tie the node to an instance."""
+    """Every address, name and id by which the node could match an instance."""
     return aliases_of(node.address, node.hostname, node.instance_id, node.name)
 
 
@@ -39,15 +36,16 @@ class Snapshot:
     nodes: Mapping[str, Node] = field(default_factory=dict)
     # On the monotonic clock. The reads that follow it can be slow.
     nodes_read_at: float = 0.0
-    # As at the task's first look, before a reset cut the tie between a node and its instance.
+    # The nodes at the task's first look. After a reset, only these show which instance a node had.
     earlier_nodes: Mapping[str, Node] = field(default_factory=dict)
-    # Each of the next three is None where it was not needed or could not be read.
+    # `jobs`, `instances` and `backed_elsewhere` are None where it was not needed or could not be read.
     jobs: Sequence[Job] | None = None
     instances: Sequence[Instance] | None = None
+    # The addresses of unmatched nodes that an instance outside this cluster's list has.
     backed_elsewhere: set[str] | None = None
     listing_failed: bool = False
     cannot_terminate: str | None = None
-    # The nodes that have changed since the cloud was asked, so that its answer is not about them as they are.
+    # The nodes that have changed since the cloud was asked. Its answer may be out of date for them.
     changed_since_listing: frozenset[str] = frozenset()
     controllers: frozenset[str] = frozenset()
     head_nodes: frozenset[str] = frozenset()
@@ -69,14 +67,14 @@ class Snapshot:
         return says_busy or self.jobs is None or bool(self.jobs_on(node))
 
     def shows_life(self, node: Node) -> bool:
-        """Whether it has a machine, whatever the cloud lists."""
+        """It responds or runs a job, so it has a machine even if the cloud lists none."""
         return not node.is_silent or self.is_busy(node)
 
     def is_within_boot_time(self, since: float | None) -> bool:
         return since is None or self.now - since < self.settings.boot_time
 
     def boots_while_down(self, node: Node) -> bool:
-        """Timed from its instance where that is listed, since Slurm keeps a reason's time when it is set again."""
+        """Timed from its instance's launch if that is known: Slurm keeps the old time when a reason is set again."""
         was_seen_powering_down = "POWERED_DOWN" not in self.earlier_nodes.get(node.name, node).state
         if not node.may_boot_while_down or (was_seen_powering_down and not node.is_being_replaced):
             return False
@@ -94,7 +92,7 @@ class Snapshot:
         return list({each.id: each for name in names for each in self._instances_by_alias.get(name, ())}.values())
 
     @cached_property
-    def nodes_that_left(self) -> dict[str, list[Node]]:
+    def former_nodes(self) -> dict[str, list[Node]]:
         """For each unused instance that has any, the nodes that are off and point or pointed to it."""
         index = defaultdict(list)
         for node in self.nodes.values() if self.unused_instances else ():
@@ -121,9 +119,9 @@ class Snapshot:
 
     @cached_property
     def unidentified(self) -> list[Node]:
-        """Live nodes whose address says nothing of their machine, so that any instance could be theirs.
+        """Live nodes whose address says nothing of their machine, so that any instance could be tsuccessors.
 
-        It is a name, or it is where the node's registration came from: a gateway that others share, or the controller.
+        The address is a host name, a gateway that several nodes registered through, or the controller's own.
         """
         sharing = Counter(normalized(node.address) for node in self.nodes.values() if not node.is_off)
         return [
@@ -151,15 +149,15 @@ class Snapshot:
 
     @cached_property
     def possible_users(self) -> list[Node]:
-        """The live nodes whose machine cannot be told, so that an instance that seems unused could be it."""
-        # If nodes work and no live one matches any instance, the list is of another cluster, or by other addresses.
+        """The live nodes whose machine is not known. Any instance that seems unused could be theirs."""
+        # If no live node matches any instance, the list may be of another cluster, or use other addresses.
         some_match = any(self.instances_of(node) for node in self.nodes.values() if node.is_cloud and not node.is_off)
         unmatched = [] if some_match else [node for node in self.without_instance if not node.is_booting]
         return [
             *self.unidentified,
             *(node for node in self.known_by_name if not self.resolved.get(node.address)),
             *(node for node in unmatched if self.is_busy(node) or self.is_backed_elsewhere(node)),
-            # Where a job runs on an unknown machine, a protection goes further and fails the task.
+            # If one of these runs a job, protections.py blocks the termination, which also fails the task.
             *(() if self.working_on_unknown_machines else self._on_unknown_machines),
         ]
 
@@ -180,7 +178,7 @@ class Snapshot:
     @cached_property
     def list_fits_no_node(self) -> bool:
         """Instances run and no node matches any, so the list may use other addresses than Slurm does."""
-        return bool(self.unused_instances) and not self._a_live_node_matches and not self.nodes_that_left
+        return bool(self.unused_instances) and not self._a_live_node_matches and not self.former_nodes
 
     def keep_mark_of(self, node: Node) -> Protection | None:
         return kept_by(f"{node.comment} {node.reason}", f"node {node.name}", self.now)
@@ -198,34 +196,18 @@ class Snapshot:
     def is_backed_elsewhere(self, node: Node) -> bool:
         return not names_of(node).isdisjoint(self.backed_elsewhere or ())
 
-    def fleet(self) -> Fleet:
-        live = [node for node in self.nodes.values() if node.is_cloud and not node.is_off]
-        return Fleet("instances", max(len(self.instances or ()), len(live)), sum(node.gpus for node in live))
-
-    def in_scope(self, finding: Finding) -> bool:
-        return True
-
-    def protection(self, finding: Finding) -> Protection | None:
-        return next(filter(None, protections(self, finding)), None)
-
-    def failed_read(self, finding: Finding) -> str | None:
-        if self.hides_nodes and finding.subject.kind == "Node" and finding.subject.name not in self.nodes:
-            return "Slurm now hides it, so it cannot be read back"
-        needs_only_nodes = isinstance(finding.action, ResetAddress) and self.settings.state == "clean"
-        if self.unknown and not (needs_only_nodes and self.nodes):
-            return f"could not read {self.unknown[0].what}: {self.unknown[0].error}"
-        return None
-
-    def is_under_way(self, finding: Finding) -> bool:
-        if isinstance(finding.action, Terminate):
-            # Whether it is really gone is for the read-back, which asks by id.
-            return self.instances is not None and finding.subject.id not in self._instance_ids
-        node = self.nodes.get(finding.subject.name)
-        if node is None:
+    def is_asked_to_power_down(self, node: Node, mode: str) -> bool:
+        """Whether Slurm already has a request that is at least as strong as `mode`."""
+        if "POWER_DOWN" not in node.state:
             return False
-        if isinstance(finding.action, PowerDown):
-            return node.is_off or is_requested(node, finding.action.mode, self.is_busy(node))
-        return not node.has_address
+        if mode == "force":
+            has_no_work = not self.is_busy(node) or "COMPLETING" in node.state
+            return has_no_work and node.state.isdisjoint(("ALLOCATED", "MIXED", "POWERING_UP"))
+        return mode == "normal" or "DRAIN" in node.state
+
+    def powers_down_after_its_work(self, node: Node, mode: str) -> bool:
+        """Slurm has the request, and will act on it when the node's jobs or its boot have ended."""
+        return mode != "force" and (self.is_busy(node) or node.is_booting) and self.is_asked_to_power_down(node, mode)
 
     @cached_property
     def _on_unknown_machines(self) -> list[Node]:
@@ -233,7 +215,7 @@ class Snapshot:
         return [node for node in alive if not self.is_backed_elsewhere(node)]
 
     @cached_property
-    def _instance_ids(self) -> set[str]:
+    def instance_ids(self) -> set[str]:
         return {instance.id for instance in self.instances or ()}
 
     @cached_property
@@ -256,14 +238,3 @@ class Snapshot:
                 for name in names:
                     index[name].append(job)
         return index
-
-
-def is_requested(node: Node, mode: str, is_busy: bool) -> bool:
-    """Whether Slurm already has a request to power the node down that is at least as strong as `mode`."""
-    if "POWER_DOWN" not in node.state:
-        return False
-    if mode == "force":
-        return node.state.isdisjoint(("ALLOCATED", "MIXED", "POWERING_UP")) and (
-            not is_busy or "COMPLETING" in node.state
-        )
-    return mode == "normal" or "DRAIN" in node.state

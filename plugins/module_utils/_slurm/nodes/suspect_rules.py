@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..._core.finding import Evidence, Suspect
 from ..._core.text import some
-from ..records import GPU, Node
+from ..model import GPU, Node
 from .actions import PowerDown
 from .finding import Finding, Target
 from .snapshot import Snapshot, node_subject
@@ -76,7 +76,7 @@ def _report(node: Node, evidence: str, since: float | None, remedy: str, *, hold
 
 
 def _should_be_down(cluster: Snapshot, node: Node) -> bool:
-    """Slurm does not say when a power-down began. Only for a node that SuspendTime governs is there a latest time."""
+    """Slurm does not say when a power-down began. SuspendTime gives a latest time, where it applies."""
     excluded = (cluster.config.get(f"SuspendExc{what}", "(null)") for what in ("Nodes", "Parts", "States"))
     is_governed = cluster.config.get("SuspendTime", "")[:1].isdigit() and set(excluded) <= {"(null)", ""}
     is_plain = "IDLE" in node.state and not node.reason

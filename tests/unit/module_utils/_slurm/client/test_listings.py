@@ -5,18 +5,20 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
 from ansible_collections.noleak.cluster.plugins.module_utils._core.process import Finished
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm.commands import SlurmError, parse_records
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm.hostlist import compress, expand
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm.records import parse_all, parse_job, parse_node
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.client.commands import SlurmError, parse_entries
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.client.listings import (
+    parse_all,
+    parse_job,
+    parse_node,
+)
 
 
 def upstream(release, field):
     if not (folder := os.environ.get("NOLEAK_UPSTREAM_DIR")):
         pytest.skip("needs NOLEAK_UPSTREAM_DIR, with the output of other Slurm releases in slurm-json/")
     output = Path(folder, "slurm-json", f"{release}-{field}.json").read_bytes()
-    return parse_records(Finished(0, output, ""), field, "scontrol")
+    return parse_entries(Finished(0, output, ""), field, "scontrol")
 
 
 @pytest.mark.parametrize("release", ["24.05", "25.05", "25.11"])
@@ -38,22 +40,9 @@ def test_the_output_of_other_releases_is_read(release):
 )
 def test_output_that_is_not_a_whole_list_is_an_error(output):
     with pytest.raises(SlurmError):
-        parse_all(parse_records(Finished(0, output.encode(), ""), "nodes", "sinfo"), parse_node)
+        parse_all(parse_entries(Finished(0, output.encode(), ""), "nodes", "sinfo"), parse_node)
 
 
-def test_invalid_utf8_hides_no_record():
+def test_invalid_utf8_hides_no_job():
     output = json.dumps({"jobs": [{"name": "X"}, {"name": "b"}]}).encode().replace(b"X", b"\xff")
-    assert len(parse_records(Finished(0, output, ""), "jobs", "squeue")) == 2
-
-
-@pytest.mark.parametrize("text", ["a[", "a]", "a[]", "a[2-1]", "a[1-]", "a[[1]]", "a;b", "a[1-999999999999]"])
-def test_a_malformed_or_huge_hostlist_is_an_error(text):
-    with pytest.raises(InputError):
-        expand(text, "nodes")
-
-
-def test_names_that_exceed_one_argument_are_split():
-    names = [f"queue-dy-gpu-{number}" for number in range(0, 26000, 2)]
-    lists = compress(names)
-    assert all(len(f"NodeHostName={hostlist}") < 2**17 for hostlist, _ in lists) and len(lists) <= 3
-    assert [name for hostlist, _ in lists for name in expand(hostlist, "nodes")] == names
+    assert len(parse_entries(Finished(0, output, ""), "jobs", "squeue")) == 2

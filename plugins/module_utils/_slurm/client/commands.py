@@ -1,4 +1,4 @@
-"""Slurm's client commands, in an environment that cannot hide rows or redirect them."""
+"""Runs Slurm's commands, without the variables that would hide jobs or nodes or choose another cluster."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import shutil
 from functools import cached_property
 from typing import Any
 
-from .._core.deadline import Deadline
-from .._core.errors import InputError, NoleakError
-from .._core.process import Finished, run_program
-from .._core.text import printable
-from .._core.times import format_duration
+from ..._core.deadline import Deadline
+from ..._core.errors import InputError, NoleakError
+from ..._core.process import Finished, run_program
+from ..._core.text import printable
+from ..._core.times import format_duration
 
 Json = dict[str, Any]
 
@@ -86,8 +86,8 @@ class Slurm:
             raise SlurmError(f"{program} failed ({done.complaint}); {_CONTROLLER_REMEDY}")
         return done.output.decode(errors="replace")
 
-    def records(self, field: str, program: str, *arguments: str) -> list[Json]:
-        return parse_records(self.run(program, *arguments, "--json"), field, program)
+    def entries(self, field: str, program: str, *arguments: str) -> list[Json]:
+        return parse_entries(self.run(program, *arguments, "--json"), field, program)
 
 
 def parse_version(text: str) -> tuple[int, ...]:
@@ -95,7 +95,7 @@ def parse_version(text: str) -> tuple[int, ...]:
     return tuple(map(int, match.groups())) if match else (0,)
 
 
-def parse_records(done: Finished, field: str, program: str) -> list[Json]:
+def parse_entries(done: Finished, field: str, program: str) -> list[Json]:
     try:
         # One job name with invalid UTF-8 must not hide every other job.
         document = json.loads(done.output.decode(errors="replace"), strict=False)
@@ -106,9 +106,9 @@ def parse_records(done: Finished, field: str, program: str) -> list[Json]:
             raise SlurmError(f"{program} cannot print JSON ({done.complaint}); {_JSON_REMEDY}")
         raise SlurmError(f"{program} printed no whole JSON document ({done.complaint}); {_CONTROLLER_REMEDY}")
     # With the controller down, 22.05 exits 0 with an empty list. Only `errors` tells.
-    errors, records = document.get("errors"), document.get(field)
-    if errors or done.code or not isinstance(records, list):
+    errors, entries = document.get("errors"), document.get(field)
+    if errors or done.code or not isinstance(entries, list):
         first = errors[0] if isinstance(errors, list) and errors and isinstance(errors[0], dict) else {}
         cause = printable(first.get("error") or first.get("description") or done.complaint, 200)
         raise SlurmError(f"{program} could not list the {field} ({cause}); {_CONTROLLER_REMEDY}")
-    return records
+    return entries

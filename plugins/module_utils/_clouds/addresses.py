@@ -5,10 +5,10 @@ from __future__ import annotations
 import ipaddress
 import re
 
-from ..._core.errors import InputError
-from ..._core.text import quoted
+from .._core.errors import InputError
+from .._core.text import quoted
 
-# The last part is never a number, so a mistyped IP address is no name.
+# The last part must not be a number, so that a mistyped IP address is not taken for a host name.
 _HOST_NAME = re.compile(r"(?:\w[\w-]*\.)*(?![0-9]+\.?$)\w[\w-]*\.?")
 # What a template writes for a value that is missing.
 _NO_VALUE = ("none", "null")

@@ -4,11 +4,11 @@ import itertools
 from importlib.resources import files
 
 import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.client.listings import parse_job, parse_node
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.leak_rules import stale_address
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.settings import Settings
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.snapshot import Snapshot
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.suspect_rules import stuck_powering
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm.records import parse_job, parse_node
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.view import NodesView
 from slurm_plugin.slurm_resources import DynamicNode
 
 from support.slurm_scene import REPLACEMENT
@@ -25,7 +25,7 @@ SETTINGS = Settings("clean", None, None, "normal", clear_drain=False, min_age=30
 
 def snapshot(state, address=NAME, hostname=NAME, *, config=None, jobs=(), **fields):
     node = parse_node({"name": NAME, "state": state, "address": address, "hostname": hostname, **fields})
-    return Snapshot(SETTINGS, 10_000, config or {}, {NAME: node}, jobs=jobs)
+    return NodesView(SETTINGS, 10_000, config or {}, {NAME: node}, jobs=jobs)
 
 
 def intended_difference(state, address, we_reset):

@@ -6,16 +6,17 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..._core.deadline import Deadline
-from ..._core.errors import ActionFailed, InputError, NoleakError, Spared, TryAgain
-from ..._core.marks import KEEP
-from ..._core.packages import require
-from ..._core.retry import with_retries
-from ..._core.text import printable, quoted
-from ..._core.times import parse_http_date
-from ..commands import Json
+from .._core.deadline import Deadline
+from .._core.errors import ActionFailed, InputError, NoleakError, Spared, TryAgain
+from .._core.marks import KEEP
+from .._core.packages import require
+from .._core.retry import with_retries
+from .._core.text import printable, quoted
+from .._core.times import parse_http_date
 from .addresses import aliases_of, normalized
-from .instances import Instance
+from .source import Instance, InstanceSource
+
+Json = dict[str, Any]
 
 _NODE_TYPE_TAG = "parallelcluster:node-type"
 _EXISTING = ("pending", "running", "stopping", "stopped")
@@ -28,24 +29,24 @@ _ADDRESS_FIELDS = (
 )
 
 
-class Ec2:
+class Ec2(InstanceSource):
+    option = "ec2"
     batch_size = 500
-    cannot_terminate: str | None = None
 
     def __init__(self, options: Mapping[str, Any], deadline: Deadline, limit: float):
-        self._tags = _checked_tags(options["tags"])
-        self._deadline = deadline
-        self._limit = limit
+        super().__init__(options, deadline, limit)
+        own = options[self.option]
+        self._tags = _checked_tags(own["tags"])
         for name in ("region", "profile", "endpoint_url"):
-            if options[name] is not None and not options[name].strip():
+            if own[name] is not None and not own[name].strip():
                 raise InputError(f"ec2.{name} is blank, which would select some other account or region; set it.")
         boto3, self._errors = require("boto3"), require("botocore.exceptions")
         # The waits between retries have to end with the run, so they are not left to botocore.
         config = require("botocore.config").Config(retries={"total_max_attempts": 1}, read_timeout=limit + 1)
 
         def connect() -> Any:
-            session = boto3.Session(profile_name=options["profile"], region_name=options["region"])
-            return session.client("ec2", endpoint_url=options["endpoint_url"], config=config)
+            session = boto3.Session(profile_name=own["profile"], region_name=own["region"])
+            return session.client("ec2", endpoint_url=own["endpoint_url"], config=config)
 
         try:
             self._client = deadline.start(connect).result(limit)
@@ -54,12 +55,12 @@ class Ec2:
                 f"EC2 cannot be used ({printable(error) or 'no answer'}); check ec2 and the credentials."
             ) from None
 
-    def list(self) -> Sequence[Instance]:
+    def instances(self) -> Sequence[Instance]:
         filters = {**{f"tag:{name}": [value] for name, value in self._tags.items()}, "instance-state-name": _EXISTING}
         found = {raw["InstanceId"]: (raw, lead) for raw, lead in self._describe(filters)}
-        return [_reduce(raw, lead) for raw, lead in found.values() if self._tags.items() <= _tags_of(raw).items()]
+        return [_instance(raw, lead) for raw, lead in found.values() if self._tags.items() <= _tags_of(raw).items()]
 
-    def backs(self, addresses: Sequence[str]) -> set[str]:
+    def addresses_in_use(self, addresses: Sequence[str]) -> set[str]:
         # Each of EC2's filters sees one kind of address (private-ip-address only the primary one), and a request
         # cannot ask for one filter or another. So the addresses are compared here.
         wanted = set(map(normalized, addresses))
@@ -69,7 +70,7 @@ class Ec2:
     def terminate(self, ids: Sequence[str]) -> None:
         self._call("terminate_instances", InstanceIds=[*ids])
 
-    def surviving(self, ids: Sequence[str]) -> Mapping[str, str]:
+    def remaining(self, ids: Sequence[str]) -> Mapping[str, str]:
         states = {raw["InstanceId"]: raw["State"]["Name"] for raw in self._describe_each("instance-id", ids)}
         # A terminated instance stays listed for about an hour, so one that is missing proves nothing.
         return {
@@ -89,12 +90,12 @@ class Ec2:
             "MaxResults": 1000,
         }
         while True:
-            page = with_retries(lambda: self._call("describe_instances", **request), self._deadline)
+            page = with_retries(lambda: self._call("describe_instances", **request), self.deadline)
             if "Reservations" not in page:
                 raise NoleakError("EC2's reply has no list of instances; check ec2.endpoint_url")
             their_time = parse_http_date(page["ResponseMetadata"]["HTTPHeaders"].get("date", ""))
             lead = time.time() - their_time if their_time else 0.0
-            # The header has whole seconds, so a small lead is none.
+            # The header has only whole seconds, so a small difference is ignored.
             yield from ((raw, lead * (abs(lead) > 5)) for each in page["Reservations"] for raw in each["Instances"])
             if not page.get("NextToken"):
                 return
@@ -102,7 +103,7 @@ class Ec2:
 
     def _call(self, operation: str, **request: Any) -> Json:
         try:
-            return dict(self._deadline.start(lambda: getattr(self._client, operation)(**request)).result(self._limit))
+            return dict(self.deadline.start(lambda: getattr(self._client, operation)(**request)).result(self.limit))
         except self._errors.ClientError as error:
             code, status = error.response["Error"].get("Code"), error.response["ResponseMetadata"]["HTTPStatusCode"]
             message = f"EC2 answered {code} ({printable(error.response['Error'].get('Message'), 200)})"
@@ -147,7 +148,7 @@ def _aliases(raw: Json) -> frozenset[str]:
     return aliases_of(raw["InstanceId"], *(part.get(field) for part in parts for field in _ADDRESS_FIELDS))
 
 
-def _reduce(raw: Json, lead: float) -> Instance:
+def _instance(raw: Json, lead: float) -> Instance:
     tags = _tags_of(raw)
     return Instance(
         raw["InstanceId"],

@@ -1,8 +1,8 @@
 """The addresses of listed instances."""
 
 import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._clouds.addresses import aliases_of, parse_addresses
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
-from ansible_collections.noleak.cluster.plugins.module_utils._slurm.nodes.addresses import aliases_of, parse_addresses
 
 
 @pytest.mark.parametrize(

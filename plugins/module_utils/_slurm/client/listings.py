@@ -1,0 +1,133 @@
+"""Reads nodes and jobs from the JSON of Slurm 22.05 to 25.11."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..model import Job, Node
+from .commands import Json, Slurm, SlurmError
+
+T = TypeVar("T")
+
+_PATH_FIELDS = ("current_working_directory", "command", "standard_output", "standard_error")
+_PATH_PATTERNS = {"x": "name", "u": "user_name", "j": "job_id", "A": "array_job_id", "a": "array_task_id"}
+_PATH_PATTERN = re.compile(r"%([0-9]{0,2})([xujAa])")
+_UNSET = 0xFFFFFFFE
+_GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:([0-9]+)")
+_TRES = re.compile(r"(?:^|,)gres[/:]gpu=([0-9]+)")
+_NODE_STATES = frozenset(("IDLE", "DOWN", "ALLOCATED", "MIXED", "UNKNOWN", "ERROR", "FUTURE"))
+
+
+def read_nodes(slurm: Slurm) -> list[Node]:
+    command = ("sinfo", "--all") if slurm.version < (23, 2) else ("scontrol", "--all", "show", "nodes")
+    nodes = parse_all(slurm.entries("nodes", *command), parse_node)
+    if not nodes:
+        raise SlurmError(
+            "Slurm lists no node; run as root or SlurmUser, and on 22.05 set PrivateData=cloud in slurm.conf"
+        )
+    return nodes
+
+
+def read_jobs(slurm: Slurm) -> list[Job]:
+    return parse_all(slurm.entries("jobs", "squeue", "--all"), parse_job)
+
+
+def parse_all(entries: list[Json], parse: Callable[[Json], T]) -> list[T]:
+    try:
+        return [parse(entry) for entry in entries]
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise SlurmError(
+            f"Slurm's JSON has an unfamiliar shape ({error!r}); releases 22.05 to 25.11 are known"
+        ) from None
+
+
+def parse_node(entry: Json) -> Node:
+    name, state = _text(entry["name"]), _words(entry["state"]) | _words(entry.get("state_flags") or [])
+    if state.isdisjoint(_NODE_STATES):
+        raise ValueError(f"node state {sorted(state)}")
+    times = [_time(entry.get(field)) for field in ("last_busy", "boot_time", "slurmd_start_time")]
+    return Node(
+        name,
+        _text(entry["address"]) or name,
+        _text(entry["hostname"]) or name,
+        frozenset("POWERED_DOWN" if word == "POWER" else word for word in state),
+        tuple(entry.get("partitions") or ()),
+        _text(entry.get("instance_id")),
+        _text(entry.get("reason")),
+        _text(entry.get("comment")),
+        sum(map(int, _GRES.findall(_text(entry.get("gres"))))),
+        max(filter(None, times), default=None),
+        _time(entry.get("reason_changed_at")),
+    )
+
+
+def parse_job(entry: Json) -> Job:
+    task, uid = _number(entry.get("array_task_id")), _number(entry["user_id"])
+    array_id = _number(entry.get("array_job_id")) or 0
+    if uid is None or not _words(entry["job_state"]):
+        raise ValueError("a job without a user or a state")
+    return Job(
+        int(entry["job_id"]),
+        uid,
+        _text(entry.get("user_name")) or str(uid),
+        int(_time(entry["submit_time"]) or 0),
+        _text(entry.get("name")),
+        _text(entry.get("comment")),
+        _words(entry["job_state"]),
+        _text(entry.get("state_reason")),
+        _text(entry.get("state_description")),
+        _text(entry.get("account")),
+        _text(entry.get("partition")),
+        _text(entry.get("nodes")),
+        _gpus(entry),
+        _time(entry.get("start_time")),
+        _time(entry.get("end_time")),
+        array_id,
+        _text(entry.get("array_task_string")) or (str(task) if array_id and task is not None else ""),
+        _number(entry.get("het_job_id")) or 0,
+        _paths(entry),
+    )
+
+
+def _paths(job: Json) -> tuple[str, ...]:
+    """22.05 leaves the patterns of --output as they were written."""
+
+    def filled_in(pattern: re.Match[str]) -> str:
+        value = job.get(_PATH_PATTERNS[pattern[2]])
+        return value if isinstance(value, str) else str(_number(value) or 0).zfill(int(pattern[1] or 0))
+
+    paths = [path for field in _PATH_FIELDS if (path := _text(job.get(field))).startswith("/")]
+    return (*paths, *(_PATH_PATTERN.sub(filled_in, path) for path in paths if "%" in path))
+
+
+def _gpus(job: Json) -> int:
+    """Without accounting, GPUs are no TRES and show only in the detail for each node."""
+    counts = Counter({"tres": sum(map(int, _TRES.findall(_text(job.get("tres_alloc_str")))))})
+    for detail in job.get("gres_detail") or ():
+        counts["detail"] += sum(map(int, _GRES.findall(_text(detail))))
+    return max(counts.values())
+
+
+def _text(value: Any) -> str:
+    if value is not None and not isinstance(value, str):
+        raise TypeError(f"text, not {type(value).__name__}")
+    return value or ""
+
+
+def _words(value: Any) -> frozenset[str]:
+    return frozenset(word.upper() for word in ([value] if isinstance(value, str) else value) if word)
+
+
+def _number(value: Any) -> int | None:
+    """From 23.02 on, a number comes as {set, infinite, number}."""
+    if isinstance(value, dict):
+        value = value["number"] if value.get("set") and not value.get("infinite") else None
+    return None if value is None or int(value) >= _UNSET else int(value)
+
+
+def _time(value: Any) -> float | None:
+    seconds = _number(value)
+    return float(seconds) if seconds and seconds > 0 else None

@@ -1,0 +1,119 @@
+"""Takes snapshots of the queue, the ledger, and the owners that they name."""
+
+from __future__ import annotations
+
+import time
+
+from ..._core.activity import announce
+from ..._core.finding import Unknown
+from ..._core.reading import read_or_note
+from ..._core.text import printable
+from ..._owners.judge import Judge, unknowns
+from ..._owners.reference import Heartbeat, Owner, Unresolvable
+from ..._owners.status import ALIVE, ENDED, OwnerStatus
+from ..client.commands import Slurm
+from ..client.listings import read_jobs
+from ..partitions import refuse_unknown_partitions
+from .ledger import Ledger, Record
+from .snapshot import Snapshot
+from .view import JobsView
+from .workspaces import Refused, Workspaces
+
+
+def read_queue(slurm: Slurm, ledger: Ledger, snapshot: Snapshot) -> Snapshot:
+    """Fills in `snapshot`. The ledger is read first, so that no record is seen without its new job."""
+    records = read_or_note(snapshot.unknown, "the ledger", "everything", ledger.read)
+    config = records and read_or_note(snapshot.unknown, "Slurm's settings", "everything", lambda: slurm.config)
+    if records and config:
+        jobs = read_or_note(snapshot.unknown, "the jobs", "everything", lambda: read_jobs(slurm))
+        if jobs is not None:
+            snapshot.name = config.get("ClusterName", "")
+            snapshot.records, snapshot.damaged = records
+            snapshot.jobs = [job for job in jobs if not job.has_left]
+    return snapshot
+
+
+def owners_in(snapshot: Snapshot) -> list[Owner]:
+    named = (*(owner for work in snapshot.work for owner in work.owners), *(each.owner for each in snapshot.records))
+    return [owner for owner in dict.fromkeys(named) if not isinstance(owner, Unresolvable)]
+
+
+class Observer:
+    def __init__(
+        self, slurm: Slurm, ledger: Ledger, workspaces: Workspaces, judge: Judge, partitions: frozenset[str] | None
+    ):
+        self._slurm = slurm
+        self._ledger = ledger
+        self._workspaces = workspaces
+        self._judge = judge
+        self._partitions = partitions
+
+    def first_look(self) -> JobsView:
+        snapshot = self.look()
+        if snapshot.jobs is not None:
+            refuse_unknown_partitions(self._slurm, self._partitions)
+        return snapshot
+
+    def look(self) -> JobsView:
+        snapshot = self.queue()
+        announce("asking about owners")
+        snapshot.statuses = self._judge.statuses(owners_in(snapshot))
+        snapshot.unknown += unknowns(snapshot.statuses.items())
+        for record in snapshot.records:
+            if snapshot.statuses[record.owner].state == ENDED:
+                self._look_at_leftovers(record, snapshot)
+        return self._completed(snapshot)
+
+    def _completed(self, snapshot: JobsView) -> JobsView:
+        if any(state is True and name.startswith("/") for (_unused, name), state in snapshot.leftovers.items()):
+            paths = (*(job.paths for job in snapshot.jobs or ()), *(each.workspaces for each in snapshot.records))
+            snapshot.real_paths = self._workspaces.real_paths({path for each in paths for path in each})
+        snapshot.now = time.time()
+        return snapshot
+
+    def with_current_queue(self, view: JobsView) -> JobsView:
+        """Reads the queue again. While a slow Jenkins answers, a job can get a keep mark or use an old workspace."""
+        current = self.queue()
+        current.unknown += view.unknown
+        current.leftovers, current.agent_at_work = view.leftovers, view.agent_at_work
+        # An owner that was not asked about counts as alive.
+        statuses = {owner: view.statuses.get(owner, OwnerStatus(ALIVE)) for owner in owners_in(current)}
+        stopped = (
+            owner for owner, status in statuses.items() if isinstance(owner, Heartbeat) and status.state == ENDED
+        )
+        current.statuses = {**view.statuses, **statuses, **self._judge.statuses(stopped)}
+        return self._completed(current)
+
+    def queue(self) -> JobsView:
+        snapshot = JobsView(time.time(), self._partitions, self._judge.heartbeat_ttl, self._judge.finalized is not None)
+        read_queue(self._slurm, self._ledger, snapshot)
+        snapshot.read_at = time.monotonic()
+        return snapshot
+
+    def _look_at_leftovers(self, record: Record, snapshot: Snapshot) -> None:
+        for path in record.workspaces:
+            try:
+                snapshot.leftovers[record.id, path] = self._workspaces.exists(path, record.uid)
+            except Refused as refusal:
+                snapshot.leftovers[record.id, path] = str(refusal)
+        jenkins, agent = self._judge.jenkins, record.agent
+        if agent:
+            snapshot.leftovers[record.id, agent] = "does not match jenkins.agent_pattern"
+        if agent and jenkins:
+            failures: list[Unknown] = []
+            about = (failures, "Jenkins' agents", "the records that name one")
+            controller = record.controller or self._judge.finalizing_controller
+            if controller and read_or_note(*about, lambda: jenkins.has_url(controller)) is False:
+                snapshot.leftovers[record.id, agent] = (
+                    f"is an agent of another controller, {printable(controller, 100)}"
+                )
+                return
+            is_idle = None if failures else read_or_note(*about, lambda: jenkins.is_idle(agent))
+            snapshot.unknown += [failure for failure in failures if failure not in snapshot.unknown]
+            if jenkins.may_delete(agent):
+                snapshot.leftovers[record.id, agent] = is_idle is not None
+            if failures or is_idle is False:
+                # A build on the agent works in these folders.
+                snapshot.agent_at_work.add(record.id)
+                for name in (*record.workspaces, agent):
+                    snapshot.leftovers[record.id, name] = "may be in use by a build on its agent"

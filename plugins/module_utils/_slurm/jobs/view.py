@@ -1,0 +1,44 @@
+"""A snapshot of jobs, with the answers that the guards and the executor need from it."""
+
+from __future__ import annotations
+
+from ..._core.progress import Outcome
+from ..._core.system import Fleet, Protection
+from ..._owners.status import KEPT, UNKNOWN
+from ..marks import kept_by
+from ..model import Job
+from .finding import Finding
+from .snapshot import Snapshot
+from .work import is_held_by_a_person
+
+
+class JobsView(Snapshot):
+    def fleet(self) -> Fleet:
+        jobs = [job for job in self.jobs or () if self.is_in_partitions(job)]
+        gpus = sum(job.gpus for job in jobs if "PENDING" not in job.state)
+        return Fleet("jobs and records", len(jobs) + len(self.records), gpus)
+
+    def in_scope(self, finding: Finding) -> bool:
+        return all(self.is_in_partitions(each) for each in finding.depends_on if isinstance(each, Job))
+
+    def protection(self, finding: Finding) -> Protection | None:
+        for read in finding.depends_on:
+            if isinstance(read, Job):
+                if kept := kept_by(read.comment, f"job {read.id}", self.now):
+                    return kept
+                if is_held_by_a_person(read):
+                    return Protection(Outcome.KEPT, "a person holds it")
+            elif self.statuses[read].state == KEPT:
+                return Protection(Outcome.KEPT, "its owner is kept")
+        return None
+
+    def failed_read(self, finding: Finding) -> str | None:
+        if self.jobs is None:
+            return f"could not read {self.unknown[0].what}: {self.unknown[0].error}"
+        for status in (self.statuses.get(each) for each in finding.depends_on if not isinstance(each, Job)):
+            if status and status.state == UNKNOWN:
+                return f"could not read its owner: {status.evidence}"
+        return None
+
+    def is_under_way(self, finding: Finding) -> bool:
+        return self.jobs is not None and finding.action is not None and finding.action.is_under_way(self)

@@ -1,0 +1,115 @@
+"""A node and a job, and what their states mean."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+# What results call the devices that `gpus` counts.
+GPU = "gres/gpu"
+_ENDED = frozenset(
+    ("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY")
+)
+# Any other reason was written by a person or by a site's own script.
+_SLURMS_OWN_REASON = re.compile(
+    r"Not responding|ResumeTimeout reached|Node unexpectedly rebooted|POWER_DOWN(_ASAP|_FORCE)?"
+    r"|Kill task failed( \(JobId=[^)]*\))?"
+)
+# From _handle_unhealthy_static_nodes in aws-parallelcluster-node's slurm_plugin/clustermgtd.py.
+_REPLACEMENT_REASON = "Static node maintenance"
+
+
+class Node(NamedTuple):
+    name: str
+    address: str
+    hostname: str
+    # The base state and its flags.
+    state: frozenset[str]
+    partitions: tuple[str, ...]
+    instance_id: str
+    reason: str
+    comment: str
+    gpus: int
+    # The last time that anything is known to have happened to it.
+    last_activity: float | None
+    reason_since: float | None
+
+    @property
+    def is_cloud(self) -> bool:
+        return "CLOUD" in self.state
+
+    @property
+    def is_booting(self) -> bool:
+        """A node that is off and has been given a job is about to be started."""
+        is_wanted = "POWERED_DOWN" in self.state and not self.state.isdisjoint(("ALLOCATED", "MIXED", "POWER_UP"))
+        return "POWERING_UP" in self.state or is_wanted
+
+    @property
+    def is_being_replaced(self) -> bool:
+        """ParallelCluster sets a static node DOWN, launches its instance and sets its address. No power flag moves."""
+        return self.is_cloud and "DOWN" in self.state and self.reason.startswith(_REPLACEMENT_REASON)
+
+    @property
+    def may_boot_while_down(self) -> bool:
+        """Someone other than Slurm may have started its machine. It stays DOWN until its slurmd registers."""
+        looks_the_same = self.state >= {"DOWN", "CLOUD", "POWERED_DOWN"} and self.has_address
+        return self.is_being_replaced or (looks_the_same and self.is_drained_by_admin)
+
+    @property
+    def is_drained_by_admin(self) -> bool:
+        if self.reason:
+            return not _SLURMS_OWN_REASON.fullmatch(self.reason)
+        return "DRAIN" in self.state and "POWER_DOWN" not in self.state
+
+    @property
+    def is_silent(self) -> bool:
+        """It does not respond, and not because of a reboot. The reason text is no guide: it stays after recovery."""
+        return "NOT_RESPONDING" in self.state and "REBOOT_ISSUED" not in self.state
+
+    @property
+    def is_off(self) -> bool:
+        """POWER_DOWN is only a request; jobs may still run and start under it."""
+        says_off = not self.state.isdisjoint(("POWERING_DOWN", "POWERED_DOWN"))
+        return self.is_cloud and says_off and not self.is_booting and self.state.isdisjoint(("ALLOCATED", "MIXED"))
+
+    @property
+    def has_address(self) -> bool:
+        return self.address != self.name or self.hostname != self.name
+
+
+class Job(NamedTuple):
+    id: int
+    uid: int
+    user: str
+    submitted: int
+    name: str
+    comment: str
+    state: frozenset[str]
+    reason: str
+    description: str
+    account: str
+    partition: str
+    nodes: str
+    gpus: int
+    started: float | None
+    ended: float | None
+    array_id: int
+    # Slurm lists an array's pending tasks as one job, such as 3-9, and each started task as a job of its own.
+    array_tasks: str
+    het_id: int
+    # Its working folder, script and output files.
+    paths: tuple[str, ...]
+
+    @property
+    def has_freed_its_nodes(self) -> bool:
+        return "COMPLETING" not in self.state and not self.state.isdisjoint(_ENDED)
+
+    @property
+    def is_staging_out(self) -> bool:
+        """It has stopped running, and a burst buffer still copies its files."""
+        return "STAGE_OUT" in self.state
+
+    @property
+    def has_left(self) -> bool:
+        """Slurm lists a job for some minutes after its end."""
+        return self.has_freed_its_nodes and not self.is_staging_out

@@ -1,0 +1,35 @@
+"""A snapshot of nodes, with the answers that the guards and the executor need from it."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from ..._core.system import Fleet, Protection
+from .finding import Finding
+from .snapshot import Snapshot
+
+
+class NodesView(Snapshot):
+    def fleet(self) -> Fleet:
+        live = [node for node in self.nodes.values() if node.is_cloud and not node.is_off]
+        return Fleet("instances", max(len(self.instances or ()), len(live)), sum(node.gpus for node in live))
+
+    def in_scope(self, finding: Finding) -> bool:
+        """The rules have already applied `nodes` and `partitions`."""
+        return True
+
+    def protection(self, finding: Finding) -> Protection | None:
+        keep_marks = (self.keep_mark_of(self.nodes[name]) for name in finding.depends_on)
+        others = finding.action.protections(self, finding) if finding.action else ()
+        return next(filter(None, chain(keep_marks, others)), None)
+
+    def failed_read(self, finding: Finding) -> str | None:
+        if self.hides_nodes and finding.subject.kind == "Node" and finding.subject.name not in self.nodes:
+            return "Slurm now hides it, so it cannot be read back"
+        needs_only_nodes = finding.action and not finding.action.needs_instances and self.settings.state == "clean"
+        if self.unknown and not (needs_only_nodes and self.nodes):
+            return f"could not read {self.unknown[0].what}: {self.unknown[0].error}"
+        return None
+
+    def is_under_way(self, finding: Finding) -> bool:
+        return finding.action is not None and finding.action.is_under_way(finding.subject.name, self)
