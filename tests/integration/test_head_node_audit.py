@@ -17,7 +17,7 @@ READS = r"squeue |sinfo |scontrol (--\S+ )*(show |--version)"
 
 
 def test_the_policy_has_each_call_in_the_code_and_the_tags_of_the_example_inventory():
-    code = (ROOT / "plugins/module_utils/_slurm/nodes/ec2.py").read_text()
+    code = (ROOT / "plugins/module_utils/_clouds/ec2.py").read_text()
     called = {f"ec2:{name.title().replace('_', '')}" for name in re.findall(r'_call\(\s*"(\w+)"', code)}
     inventory = yaml.safe_load((ROOT / "examples/inventory.yml").read_text())
 
