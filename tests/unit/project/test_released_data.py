@@ -89,7 +89,10 @@ def test_the_saved_daemonset_opens_whole(release):
     sample = load(release / "saved_daemonset.json")
     configmap, named = sample["configmap"], sample["daemonset"]["metadata"]
     path = f"/api/v1/namespaces/{named['namespace']}/configmaps/{configmap['metadata']['name']}"
-    transport = SimpleNamespace(get={path: {"apiVersion": "v1", "kind": "ConfigMap", **configmap}}.get)
+    # The sample is the request that the release sent. An API server adds these fields.
+    metadata = {**configmap["metadata"], "namespace": named["namespace"], "uid": "1", "resourceVersion": "1"}
+    stored = {**configmap, "apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+    transport = SimpleNamespace(get={path: stored}.get)
     server = Server(transport, None, Key("apps", "DaemonSet", named["namespace"], named["name"]))
 
     assert SavedDefinition(server).load() == json.loads(configmap["data"]["definition"])
