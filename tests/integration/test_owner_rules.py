@@ -16,7 +16,7 @@ def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
         scene.pod("of-mark", gpus=2, annotations=owner_mark(failed)),
         scene.pod("unscheduled", gpus=1, node=None, owners=[failed, complete]),
     ]
-    record = scene.pod("record", gpus=8, owners=[complete])
+    finished_pod = scene.pod("finished-pod", gpus=8, owners=[complete])
     alive = [
         scene.pod("of-running", gpus=8, owners=[running]),
         scene.pod("of-both", gpus=8, owners=[failed, running]),
@@ -26,7 +26,7 @@ def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
     ]
     scene.finish(failed, "Failed")
     scene.finish(complete)
-    scene.finish(record)
+    scene.finish(finished_pod)
 
     result = scene.sweep()
 
@@ -36,7 +36,7 @@ def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
     assert result.finding("of-pod")["evidence"].startswith(f"Pod {scene.namespace}/failed has been Failed for ")
     assert (result["changed"], result["converged"], result["server"]) == (True, True, scene.lab.server)
     assert scene.gone(*leaks)
-    assert scene.untouched(*alive, record, failed, complete)
+    assert scene.untouched(*alive, finished_pod, failed, complete)
     assert not scene.sweep()["changed"]
 
 

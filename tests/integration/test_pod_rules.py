@@ -1,4 +1,4 @@
-"""admission_failed, stale_finalizer, stuck_terminating, job_abandoned and not_starting."""
+"""Pod states that need a real server or kubelet. The rules themselves are tested in tests/unit."""
 
 import pytest
 

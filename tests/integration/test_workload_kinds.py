@@ -13,7 +13,7 @@ from lab.proxy import FaultProxy
 from lab.wait import until
 from support import custom_kinds
 from support.custom_kinds import allocated_claim, create, set_status
-from support.kube_cases import GANG, GROUPS, placeholder, pod_with_claim, reserving
+from support.kube_cases import GANG, GROUPS, discover, placeholder, pod_with_claim, reserving
 from support.scene import KEEP, Scene
 from support.workload_states import (
     SHUTS_DOWN,
@@ -285,3 +285,21 @@ def test_a_failed_read_of_the_pods_stops_every_rule_about_holders(scene, proxy, 
     assert (result.failed, result["changed"]) == (True, False)
     assert {request.method for request in proxy.requests} == {"GET"}
     assert scene.untouched(*holders)
+
+
+def test_a_failed_read_stops_a_suspension_and_a_deactivation(scene, proxy):
+    jobs = [scene.job(name, labels={GANG: name}) for name in ("plain", "queued")]
+    for job in jobs:
+        scene.pod(f"of-{job['metadata']['name']}", gpus=1, owners=[job])
+    reserving(scene, "workload", owners=[jobs[1]])
+    planned = discover(scene, reap=["leader_missing"], check=True)
+    assert {found["name"]: found["action"] for found in planned["findings"]} == {
+        "plain": "suspend",
+        "queued": "deactivate",
+    }
+    proxy.inject(path=f"/namespaces/{scene.namespace}$", status=403, after=1)
+
+    result = discover(scene, via=proxy, reap=["leader_missing"])
+
+    assert result.outcomes == dict.fromkeys(["plain", "queued"], ("leader_missing", "blocked"))
+    assert {request.method for request in proxy.requests} == {"GET"}

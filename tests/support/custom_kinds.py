@@ -13,7 +13,7 @@ from lab.wait import until
 TEMPLATE = {"spec": {"containers": [{"name": "main", "image": objects.IMAGE}]}}
 REPLICAS = {"Worker": {"replicas": 1, "template": TEMPLATE}}
 
-# name: (apiVersion, kind, plural, the least spec that the real definition accepts)
+# name: (apiVersion, kind, plural, the smallest spec that the real definition accepts)
 KINDS = {
     "JobSet": ("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", {}),
     "PyTorchJob": ("kubeflow.org/v1", "PyTorchJob", "pytorchjobs", {"pytorchReplicaSpecs": REPLICAS}),

@@ -169,6 +169,16 @@ def test_what_is_left_after_a_slow_change_waits_for_another_look(clock):
     assert outcomes(system.converge()) == {"a": "done", "b": "kept"}
 
 
+def test_if_every_look_is_slow_there_is_as_much_time_to_act_on_one(clock):
+    system = system_of("ab")
+    system.on("observe", lambda: clock.advance(10))
+    system.on("look", lambda: clock.advance(10))
+    system.on("apply", lambda: clock.advance(8))
+
+    assert outcomes(system.converge()) == {"a": "done", "b": "done"}
+    assert system.calls_of("look") == ["ab"]
+
+
 # Order
 
 
@@ -273,6 +283,20 @@ def test_throttling_halves_the_pace_and_uses_up_no_attempt():
 
     assert outcomes(system.converge(deadline, concurrency=16)) == {"a": "done"}
     assert [call.args[2] for call in deadline.map.call_args_list] == [16, 8, 4, 2, 1, 1, 1, 2]
+
+
+def test_a_change_that_is_always_throttled_does_not_keep_the_others_from_being_read_back():
+    system = system_of("ab")
+    system.on("apply", None, *[TryAgain("slow down", throttled=True)] * 100)
+
+    assert outcomes(system.converge()) == {"a": "done", "b": "interrupted"}
+
+
+def test_a_change_whose_reply_was_lost_counts_as_ours_if_the_next_attempt_finds_nothing_to_do():
+    system = system_of("a")
+    system.apply = mock.Mock(side_effect=[TryAgain("no reply", maybe_applied=True), None])
+
+    assert only_row(system.converge()) == ("done", True, "")
 
 
 # Escalation

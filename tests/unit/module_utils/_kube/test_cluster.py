@@ -1,6 +1,7 @@
 import pytest
 
-from support.kube_cases import leaks
+from support.custom_kinds import allocated_claim
+from support.kube_cases import deleted, leaks
 from support.scene import KEEP, in_seconds, owner_mark
 
 
@@ -141,3 +142,11 @@ def test_a_look_that_was_held_up_is_not_acted_on(scene, delay):
     )
 
     assert scene.sweep().outcomes == {"worker": ("owner_finished", "kept")} and scene.untouched(worker)
+
+
+def test_a_keep_mark_that_comes_just_before_a_patch_saves_the_object(scene):
+    claim = allocated_claim(scene, "claim", deleted(scene, scene.pod("gone")))
+    scene.server.inject(method="PATCH", times=1, before=lambda _: scene.annotate(claim, {KEEP: "true"}))
+
+    assert scene.sweep().outcomes == {"claim": ("claim_left", "kept")}
+    assert scene.api.get(claim)["status"] == claim["status"]

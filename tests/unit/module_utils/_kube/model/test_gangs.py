@@ -1,5 +1,7 @@
 from lab import objects
+from support.custom_kinds import create
 from support.kube_cases import GANG, discover, member, named
+from support.rule_table import cases, reported
 
 
 def test_the_label_and_the_leaders_name_can_be_chosen_and_a_gang_counts_once(scene):
@@ -47,3 +49,36 @@ def test_membership_follows_the_labels_and_not_only_the_owners(scene):
         "made-by-the-leader": "planned",
         "runs-another-gang": "blocked",
     }
+
+
+def test_a_gang_is_not_judged_while_the_controller_of_a_member_cannot_be_read(scene):
+    scene.finish(member(scene, "run", "orch"))
+    worker = member(scene, "run", "worker")
+    member(scene, "run", "rank", owners=[create(scene, "Experiment", "maybe-a-leader")])
+    scene.server.inject(path="/experiments", status=403)
+
+    result = discover(scene)
+
+    assert (result["findings"], result.failed) == ([], True)
+    assert scene.untouched(worker)
+
+
+def of_an_unknown_controller(s):
+    s.finish(member(s, "run", "orch"))
+    return member(s, "run", "worker", owners=[create(s, "Experiment", "controller")])
+
+
+def beside_a_job_without_pods(s):
+    s.finish(member(s, "run", "orch", owners=[s.finish(s.job("first"))]))
+    s.job("second", labels={GANG: "run"})
+    return member(s, "run", "worker")
+
+
+@cases(
+    {
+        "an unknown controller would replace it": reported(of_an_unknown_controller, says="add that to workload_kinds"),
+        "a Job may yet make a pod with a leader's name": reported(beside_a_job_without_pods, says="has no pod yet"),
+    }
+)
+def test_a_doubt_about_a_member_or_a_leader_makes_a_suspect(scene, case):
+    case.check(scene, "leader_ended", gangs=True)

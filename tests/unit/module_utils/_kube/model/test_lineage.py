@@ -3,6 +3,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.resourc
 from lab import objects
 from support.custom_kinds import create
 from support.kube_cases import deleted
+from support.scene import owner_mark
 from support.stopped_clock import START
 
 
@@ -80,3 +81,10 @@ def test_a_chain_that_is_too_long_counts_as_alive(scene):
 
     assert lineage.abandoned(lowest) == ()
     assert "longer than 50" in lineage.unresolvable(lowest)
+
+
+def test_a_marked_owner_that_runs_is_alive_even_if_it_is_a_leak_itself(scene):
+    owner = scene.pod("owner", owners=[scene.finish(scene.job("job"))])
+    lineage, pod = judged(scene, scene.pod("it", annotations=owner_mark(owner)))
+
+    assert lineage.abandoned(pod) == ()

@@ -1,7 +1,7 @@
 import pytest
 
 from support.custom_kinds import create
-from support.kube_cases import GANG, LEADER, discover, member, named, reserving
+from support.kube_cases import GANG, LEADER, PAST, discover, member, named, reserving
 from support.rule_table import cases, goes, reported, stays
 from support.scene import KEEP, conditions, in_seconds, owner_mark
 
@@ -16,7 +16,7 @@ def test_members_go_only_when_every_leader_has_ended_for_good(scene):
         name: gang(name, "a") for name in ("complete", "failed", "running", "suspended", "failing", "reused", "kept")
     }
     gangs.update(both=gang("both", "a", "b"), half=gang("half", "a", "b"))
-    record = scene.finish(member(scene, "complete", "record"))
+    finished_pod = scene.finish(member(scene, "complete", "finished-pod"))
     elsewhere = member(scene.neighbour(), "complete", "worker")
     attempt = member(scene, "retrying", "orch", owners=[scene.job("retrying")])
     retrying = member(scene, "retrying", "worker")
@@ -38,7 +38,7 @@ def test_members_go_only_when_every_leader_has_ended_for_good(scene):
         "kept-worker": ("leader_ended", "kept"),
     }
     spared = [gangs[name][0] for name in ("running", "suspended", "failing", "reused", "kept", "half")]
-    assert scene.untouched(*spared, record, elsewhere, retrying, *gangs["complete"][1])
+    assert scene.untouched(*spared, finished_pod, elsewhere, retrying, *gangs["complete"][1])
     assert named(scene, "reused").outcomes == {"reused-worker": ("teardown_requested", "reported")}
 
 
@@ -174,9 +174,13 @@ def test_leader_missing(scene, case):
     case.check(scene, "leader_missing", gangs=True)
 
 
+UNSCHEDULABLE = {
+    "conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "lastTransitionTime": PAST}]
+}
+
+
 def unschedulable(s, name="waiting", gpus=1):
-    refusal = {**conditions("PodScheduled")[0], "status": "False", "reason": "Unschedulable"}
-    return s.api.set_status(member(s, "run", name, gpus=gpus, node=None), {"conditions": [refusal]})
+    return s.api.set_status(member(s, "run", name, gpus=gpus, node=None), UNSCHEDULABLE)
 
 
 def all_unschedulable(s):
@@ -218,3 +222,17 @@ def test_a_named_gang_goes_at_any_age_and_its_leader_only_when_asked(scene):
     assert scene.gone(worker) and scene.untouched(leader)
     assert named(scene, "run", remove_leader=True).outcomes == {"run-orch": ("teardown_requested", "done")}
     assert scene.gone(leader) and scene.untouched(other)
+
+
+def test_a_rank_that_is_scheduled_before_the_second_look_saves_its_gang(scene):
+    leader = member(scene, "run", "orch", gpus=1)
+    # The rank has no label and is not planned, so only a new list of all pods shows its change.
+    job = scene.job("kept", labels=IN_GANG, annotations={KEEP: "true"})
+    rank = scene.pod("rank", gpus=1, node=None, owners=[job])
+    scene.api.set_status(rank, UNSCHEDULABLE)
+    scene.server.inject(
+        path=r"/pods\?limit", after=1, times=1, before=lambda _: scene.api.patch(rank, {"spec": {"nodeName": "gpu-1"}})
+    )
+
+    assert discover(scene, **REAP).finding("run-orch")["detail"] == "no longer true at the second look"
+    assert scene.untouched(leader)

@@ -53,3 +53,10 @@ def finished_first_pod(s):
 )
 def test_placeholder_left(scene, case):
     case.check(scene, "placeholder_left")
+
+
+def test_a_real_pod_that_appears_before_the_second_look_keeps_the_placeholder(scene):
+    waited(60)(scene)
+    scene.server.inject(path=r"/pods\?", after=1, times=1, before=lambda _: scene.pod("late", labels=APP))
+
+    assert scene.sweep().outcomes == {"it": ("placeholder_left", "kept")}
