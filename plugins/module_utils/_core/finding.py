@@ -47,17 +47,17 @@ class Action:
 
 
 Devices = Mapping[str, int]
-ActionT = TypeVar("ActionT", bound=Action, covariant=True)
-ReadT = TypeVar("ReadT", bound=Hashable, covariant=True)
+ActionT_co = TypeVar("ActionT_co", bound=Action, covariant=True)
+ReadT_co = TypeVar("ReadT_co", bound=Hashable, covariant=True)
 
 
 @dataclass(frozen=True)
-class Target(Generic[ActionT]):
+class Target(Generic[ActionT_co]):
     """What a finding is about, what it holds, and the action that would release that."""
 
     subject: Subject
     # None if it can only be reported.
-    action: ActionT | None = None
+    action: ActionT_co | None = None
     # The ids of the running work that the action stops.
     stops: frozenset[str] = frozenset()
     # Devices by the id of what holds them, so that each is counted once.
@@ -82,15 +82,15 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
-class Finding(Generic[ActionT, ReadT]):
+class Finding(Generic[ActionT_co, ReadT_co]):
     """Rules make a Leak or a Suspect. Each system fills in its own types of action and of read."""
 
     verdict: ClassVar[Verdict]
 
-    target: Target[ActionT]
+    target: Target[ActionT_co]
     evidence: Evidence
     # What the evidence rests on, besides the target and its owners. The second look reads it again.
-    depends_on: tuple[ReadT, ...] = ()
+    depends_on: tuple[ReadT_co, ...] = ()
     # What the operator can do, if the finding is only reported.
     advice: str = ""
     # The ids of what must be gone first. Unless the plan removes all of them, the finding is dropped.
@@ -105,7 +105,7 @@ class Finding(Generic[ActionT, ReadT]):
         return self.target.subject
 
     @property
-    def action(self) -> ActionT | None:
+    def action(self) -> ActionT_co | None:
         return self.target.action
 
     @property
@@ -113,13 +113,13 @@ class Finding(Generic[ActionT, ReadT]):
         return total(self.target.holdings.values())
 
 
-class Leak(Finding[ActionT, ReadT]):
+class Leak(Finding[ActionT_co, ReadT_co]):
     """There is proof that the work has ended."""
 
     verdict = Verdict.LEAK
 
 
-class Suspect(Finding[ActionT, ReadT]):
+class Suspect(Finding[ActionT_co, ReadT_co]):
     """There is a good reason to think that it is wasted, and no proof."""
 
     verdict = Verdict.SUSPECT

@@ -10,26 +10,28 @@ from .errors import InputError
 from .finding import AnyFinding
 from .text import choices_hint, quoted
 
-_SnapshotT = TypeVar("_SnapshotT", contravariant=True)
-_RuleT = TypeVar("_RuleT", bound="Rule[Any]")
+_SnapshotT_contra = TypeVar("_SnapshotT_contra", contravariant=True)
 
 
 @dataclass(frozen=True)
-class Rule(Generic[_SnapshotT]):
+class Rule(Generic[_SnapshotT_contra]):
     """A pure function from a snapshot to findings, named after that function."""
 
-    find: Callable[[_SnapshotT], Iterable[AnyFinding]]
+    find: Callable[[_SnapshotT_contra], Iterable[AnyFinding]]
     # It finds suspects, and `reap` may name it.
     reapable: bool = False
     # It runs only for something that the operator has named, so `skip` cannot name it.
     on_request: bool = False
     # The rule that finds the same object once the work on it has begun.
     may_become: str = ""
-    warnings: Callable[[_SnapshotT], Iterable[str]] = lambda snapshot: ()
+    warnings: Callable[[_SnapshotT_contra], Iterable[str]] = lambda snapshot: ()
 
     @property
     def name(self) -> str:
         return self.find.__name__
+
+
+_RuleT = TypeVar("_RuleT", bound=Rule[Any])
 
 
 @dataclass(frozen=True)

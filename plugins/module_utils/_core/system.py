@@ -10,7 +10,7 @@ from .finding import AnyFinding, Unknown
 from .progress import Outcome, Progress
 
 FindingT = TypeVar("FindingT", bound=AnyFinding)
-_FindingT = TypeVar("_FindingT", bound=AnyFinding, contravariant=True)
+_FindingT_contra = TypeVar("_FindingT_contra", bound=AnyFinding, contravariant=True)
 
 
 class Protection(NamedTuple):
@@ -29,7 +29,7 @@ class Fleet(NamedTuple):
     accelerators: int
 
 
-class View(Protocol[_FindingT]):
+class View(Protocol[_FindingT_contra]):
     """A snapshot, as the guards and the executor see it."""
 
     @property
@@ -42,15 +42,15 @@ class View(Protocol[_FindingT]):
 
     def fleet(self) -> Fleet: ...
 
-    def in_scope(self, finding: _FindingT) -> bool: ...
+    def in_scope(self, finding: _FindingT_contra) -> bool: ...
 
-    def protection(self, finding: _FindingT) -> Protection | None:
+    def protection(self, finding: _FindingT_contra) -> Protection | None:
         """A keep mark that covers the finding, or a failed read that could hide one."""
 
-    def failed_read(self, finding: _FindingT) -> str | None:
+    def failed_read(self, finding: _FindingT_contra) -> str | None:
         """The failed read, if any, that keeps an earlier finding from being confirmed."""
 
-    def is_under_way(self, finding: _FindingT) -> bool:
+    def is_under_way(self, finding: _FindingT_contra) -> bool:
         """Whether the finding's action has been taken already, by this run or another."""
 
 

@@ -74,7 +74,7 @@ class Removal:
         for row in trial.with_outcome(Outcome.PLANNED):
             pod = _pod(row.finding)
             if not self._lost.strands(pod):
-                awaited.append((pod, cast("Delete", row.finding.action)))
+                awaited.append((pod, cast(Delete, row.finding.action)))
             elif pod.terminating:
                 _settle_as_stranded(row)
         self._lost.note_old(self._daemonset, [_pod(row.finding) for row in self._old])
@@ -181,7 +181,7 @@ def _settle_as_stranded(row: Progress) -> None:
 
 
 def _pod(finding: AnyFinding) -> Pod:
-    return cast("Pod", cast("Delete", finding.action).target)
+    return cast("Pod", cast(Delete, finding.action).target)
 
 
 def _found_by(rule: Rule, plan: Plan) -> list[Progress]:
