@@ -52,6 +52,7 @@ def unpack(archive, folder):
     collection = folder / "ansible_collections/noleak/cluster"
     with tarfile.open(archive) as package:
         package.extractall(collection, filter="data")
+    # The package leaves the ignore file out, because Galaxy warns about one.
     shutil.copytree(ROOT / "tests/sanity", collection / "tests/sanity")
     return collection
 
