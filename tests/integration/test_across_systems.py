@@ -30,6 +30,13 @@ def cluster_of(scene):
     return {"noleak_kubeconfig": str(scene.lab.kubeconfig), "noleak_namespaces": [scene.namespace]}
 
 
+def run_on(ansible, scene, *arguments):
+    """The output of a playbook on the oldest or the newest ansible-core."""
+    command, env = [controller(ansible) / "ansible-playbook", *arguments], playbook_env(scene.lab.env())
+    done = subprocess.run(command, cwd=ROOT, env=env, input="", capture_output=True, text=True, timeout=200)
+    return done.stdout + done.stderr
+
+
 def test_one_cleanup_frees_the_job_workspace_and_agent_of_a_killed_dispatcher(live, head, jenkins, tmp_path):
     pods, jobs, workspaces = {name: live.pod(name) for name in ("killed", "working")}, {}, {}
     live.await_running(2)
@@ -82,11 +89,21 @@ def test_a_users_own_playbook_passes_a_large_answer_from_owners_yml_to_the_role(
     ]
     (tmp_path / "play.yml").write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
 
-    command, env = [controller(ansible) / "ansible-playbook", tmp_path / "play.yml"], playbook_env(scene.lab.env())
-    done = subprocess.run(command, cwd=ROOT, env=env, input="", capture_output=True, text=True, timeout=200)
+    output = run_on(ansible, scene, tmp_path / "play.yml")
 
-    assert head.states(dead) == [] and all(head.states(job) for job in jobs), done.stdout + done.stderr
-    assert "no context '{{ 6 * 7 }}'" in done.stdout
+    assert head.states(dead) == [] and all(head.states(job) for job in jobs), output
+    assert "no context '{{ 6 * 7 }}'" in output
+
+
+@pytest.mark.parametrize("queue_lab", VERSIONS[-1:], indirect=True)
+@pytest.mark.parametrize("ansible", ["oldest", "newest"])
+def test_a_job_stays_if_its_clusters_name_leads_to_the_server_of_another(scene, head, tmp_path, ansible):
+    job = head.submit(f"pod:ci/{scene.namespace}/elsewhere/{NO_SUCH_UID}")
+    hosts = inventory(tmp_path, head, {"ci": cluster_of(scene), "prod": cluster_of(scene)})
+
+    output = run_on(ansible, scene, "cleanup.yml", "-i", hosts)
+
+    assert "ci and prod both reach" in output and head.states(job) == ["RUNNING"], output
 
 
 def test_a_pod_has_ended_only_when_it_cannot_be_running(scene, proxy):
