@@ -62,7 +62,7 @@ spec:
                     limits:
                       nvidia.com/gpu: 4
 ---
-# The leader comes last, so that its workers exist by the time it can end.
+# The leader comes last, so that its workers already exist if it ends at once.
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet
 metadata:
@@ -94,7 +94,7 @@ spec:
                   env:
                     - name: NOLEAK_GANG_ID
                       value: run-42
-                    # The same as terminationGracePeriodSeconds, which a container cannot read.
+                    # Keep this equal to terminationGracePeriodSeconds. A container cannot read that field.
                     - name: NOLEAK_GRACE_PERIOD
                       value: "300"
                     - name: NOLEAK_NAMESPACE

@@ -43,7 +43,7 @@ def run_role(lab, folder, tasks_from, *arguments, **variables):
     return run_playbook(folder / "play.yml", *arguments, env=env, variables=variables)
 
 
-def test_it_installs_once_mends_drift_and_removes(scene, proxy):
+def test_it_installs_once_repairs_changes_and_removes(scene, proxy):
     planned = wrapper(scene, check=True)
     assert (planned["changed"], planned["converged"], installed(scene)) == (True, False, {})
     proxy.inject(method="POST", times=1, fault="lose_reply")
