@@ -12,7 +12,7 @@ spec:
   startingDeadlineSeconds: 300
   jobTemplate:
     spec:
-      # The next run is the retry.
+      # A failed run is not repeated, because the next one starts soon.
       backoffLimit: 0
       activeDeadlineSeconds: 840
       template:
@@ -28,10 +28,14 @@ spec:
             - name: cleanup
               # The execution environment with the collection installed; see docs/awx.md.
               image: registry.example.com/noleak:0.1.0
-              # Not `command`: the image's entrypoint gives the user a name and passes signals on.
+              # Use `args`, not `command`, so that the image's entrypoint runs. It adds the user to /etc/passwd and
+              # forwards signals.
               args: [ansible-playbook, noleak.cluster.cleanup, --extra-vars, noleak_in_cluster=true]
               env:
                 - {name: HOME, value: /tmp}
+                # This run needs no inventory, so Ansible need not warn that there is none.
+                - {name: ANSIBLE_INVENTORY_UNPARSED_WARNING, value: "false"}
+                - {name: ANSIBLE_LOCALHOST_WARNING, value: "false"}
               resources:
                 requests: {cpu: 250m, memory: 256Mi}
                 limits: {memory: 1Gi}

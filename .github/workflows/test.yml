@@ -24,10 +24,11 @@ jobs:
       - uses: actions/checkout@v4
       - run: apt-get update && apt-get install --yes --no-install-recommends iproute2 systemd
       - run: make lint
+      - run: make sanity
       - run: make test
 
   kind:
-    # Its image has Docker, kind and kubectl.
+    # The runner has its own Docker and kind, so `make test-kind` uses those.
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
@@ -35,5 +36,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: make setup
-      - run: PATH="$PWD/.venv/bin:$PATH" molecule test --scenario-name kind
+      - run: make test-kind

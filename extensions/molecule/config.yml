@@ -1,5 +1,5 @@
 ---
-# Shared by the scenarios, which differ only in create.yml and destroy.yml. docs/lab.md lists what a create.yml provides.
+# Shared by the scenarios. Each has its own create.yml and destroy.yml; docs/lab.md lists what a create.yml provides.
 prerun: false
 ansible:
   cfg:

@@ -1,4 +1,4 @@
-"""Molecule's default scenario, and what can be checked of the kind scenario and the workflow without Docker."""
+"""Molecule's default scenario, and the checks of the kind scenario and the workflow that need no cluster."""
 
 import os
 import re
@@ -49,7 +49,7 @@ def test_the_default_scenario_passes_and_leaves_no_process(tmp_path):
 
 
 def test_the_playbooks_of_the_kind_scenario_parse():
-    playbooks = [f"extensions/molecule/kind/{step}.yml" for step in ("create", "destroy")]
+    playbooks = [f"extensions/molecule/kind/{step}.yml" for step in ("create", "examples", "destroy")]
     done = run_playbook("--syntax-check", *playbooks, env=os.environ)
     assert done.returncode == 0, done.stdout
 

@@ -17,10 +17,10 @@ def cache_dir() -> Path:
 
 
 def cached(name: str, recipe: object, build: Callable[[Path], None]) -> Path:
-    """Return a folder that `build` has filled, once for each `recipe`, however many callers race for it."""
+    """Return a folder that `build` has filled. It runs once for each `recipe`, even if many processes ask at once."""
     digest = hashlib.sha256(repr((platform.machine(), recipe)).encode()).hexdigest()[:10]
     folder = cache_dir() / f"{name}-{digest}"
-    # A marker, not a rename: installers write the final path into the files they unpack.
+    # The folder is built in place and then marked, because installers write its path into the files that they unpack.
     complete = folder / ".complete"
     if complete.exists():
         return folder
@@ -34,3 +34,9 @@ def cached(name: str, recipe: object, build: Callable[[Path], None]) -> Path:
             build(folder)
             complete.touch()
     return folder
+
+
+def contents(*paths: Path) -> list[bytes]:
+    """These files, and those in these folders. As part of a recipe, they make the cache build again after an edit."""
+    files = (file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path]))
+    return [file.name.encode() + file.read_bytes() for file in files if file.is_file()]

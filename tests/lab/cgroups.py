@@ -1,4 +1,4 @@
-"""One cgroup a lab, in every hierarchy. Containers see it as the root, so removing it removes all of theirs."""
+"""Each lab has one cgroup in every hierarchy. Its containers' cgroups are inside that one, and are removed with it."""
 
 import contextlib
 import os
@@ -19,16 +19,20 @@ class Hierarchy(NamedTuple):
     parent: Path  # Where a lab's cgroup goes.
 
 
+def is_v2() -> bool:
+    return (ROOT / "cgroup.controllers").exists()
+
+
 def hierarchies() -> list[Hierarchy]:
-    if (ROOT / "cgroup.controllers").exists():
-        # A v2 cgroup that holds processes, as ours does, cannot hand controllers down.
+    if is_v2():
+        # In v2, a cgroup with processes cannot enable controllers for its children. Ours has some, so use the root.
         return [Hierarchy(ROOT, "", ROOT)]
     found = []
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, own = line.split(":", 2)
         mount = ROOT / (controllers.removeprefix("name=") or "unified")
         if (mount / "cgroup.procs").exists():
-            # Below our own cgroup, so its limits hold. A container's mount may start at that cgroup.
+            # Below our own cgroup, so that its limits apply. In a container, the mount itself may be that cgroup.
             parent = mount / own.lstrip("/")
             found.append(Hierarchy(mount, controllers, parent if parent.is_dir() else mount))
     return found
@@ -71,7 +75,7 @@ def enter(name: str) -> None:
 
 
 def daemons(name: str) -> list[int]:
-    """The process that called `enter`, and those it started, without containers."""
+    """The ids of the process that called `enter` and of those that it started. Containers are not included."""
     hierarchy = hierarchies()[0]
     group = hierarchy.parent / name / ("daemons" if hierarchy.mount == ROOT else "")
     return sorted(map(int, (group / "cgroup.procs").read_text().split()))

@@ -9,16 +9,16 @@ from lab.errors import LabError
 
 
 def install(specs: Sequence[str], prefix: Path) -> None:
-    import rattler  # Slow to import, and a full cache does not need it.
+    import rattler  # Slow to import, and not needed once the cache is filled.
 
     async def solve_and_install(downloads: Path) -> None:
-        records = await rattler.solve(
+        packages = await rattler.solve(
             ["conda-forge"],
             specs,
             gateway=rattler.Gateway(cache_dir=downloads / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
-        await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
+        await rattler.install(packages, prefix, cache_dir=downloads / "packages", show_progress=False)
 
     with tempfile.TemporaryDirectory(dir=prefix) as downloads:
         try:

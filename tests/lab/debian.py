@@ -1,4 +1,4 @@
-"""Unpack Debian packages into a folder. Installs nothing, and works without root or an earlier `apt-get update`."""
+"""Debian packages in a folder. Nothing is installed on the machine, and no earlier `apt-get update` is needed."""
 
 import os
 import platform
@@ -9,7 +9,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from lab.daemons import SYSTEM_PATH
 from lab.errors import LabError
+from lab.linux import UNSHARE
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
@@ -24,7 +26,10 @@ def host_suite() -> str | None:
 
 
 def unpack(packages: Sequence[str], prefix: Path, suite: str | None = None, dependencies: str | None = None) -> None:
-    """Unpack `packages` of `suite` (default: this machine's), and the dependencies whose names match that regex."""
+    """Unpack `packages` of `suite` (default: this machine's). It does not need root.
+
+    Of their dependencies, only those whose names match the regex `dependencies` are unpacked too.
+    """
     if not host_suite():
         raise LabError(f"unpacking {', '.join(packages)} needs a Debian machine")
     with tempfile.TemporaryDirectory(dir=prefix) as scratch:
@@ -40,11 +45,30 @@ def unpack(packages: Sequence[str], prefix: Path, suite: str | None = None, depe
             _run(["dpkg", "-x", str(archive), str(prefix)])
 
 
+def bootstrap(packages: Sequence[str], root: Path, suite: str) -> None:
+    """Make a whole Debian system with `packages` in the new folder `root`. It needs root."""
+    with tempfile.TemporaryDirectory(dir=root.parent) as tool:
+        unpack(["mmdebstrap"], Path(tool))
+        options = ["--quiet", "--mode=root", "--variant=essential", f"--include={','.join(packages)}"]
+        options += ['--aptopt=Acquire::Retries "3"', "--dpkgopt=force-unsafe-io"]
+        # mmdebstrap does not let packages start their daemons. Its mounts end with the namespaces.
+        mmdebstrap = [*UNSHARE, "env", f"PATH={SYSTEM_PATH}", f"TMPDIR={tool}", f"{tool}/usr/bin/mmdebstrap"]
+        _run([*mmdebstrap, *options, suite, str(root), _source(suite)])
+    # The new system must not use this machine's mirror, name servers or identity.
+    shutil.rmtree(root / "etc/apt")
+    (root / "etc/resolv.conf").write_text("nameserver 127.0.0.1\n")
+    (root / "etc/machine-id").write_text("")
+
+
+def _source(suite: str | None) -> str:
+    return f"deb [signed-by={KEYRING}] {_mirror()} {suite} main"
+
+
 def _private_apt(state: Path, suite: str | None) -> list[str]:
     for folder in ("lists/partial", "cache/archives/partial", "empty"):
         (state / folder).mkdir(parents=True)
     (state / "status").touch()
-    (state / "sources.list").write_text(f"deb [signed-by={KEYRING}] {_mirror()} {suite} main\n")
+    (state / "sources.list").write_text(f"{_source(suite)}\n")
     # The machine's update hooks would clean and refresh system folders.
     (state / "apt.conf").write_text(f"""
         #clear APT::Update::Pre-Invoke;

@@ -1,9 +1,11 @@
-"""System calls that Python 3.11's os module lacks."""
+"""Namespaces, and the system calls that Python 3.11's os module lacks."""
 
 import ctypes
 import os
 import signal
 
+# Runs a command as the first process of new namespaces. When unshare ends, the kernel ends all that runs in them.
+UNSHARE = ("unshare", "--mount", "--pid", "--ipc", "--uts", "--fork", "--mount-proc", "--kill-child")
 CLONE_NEWCGROUP = 0x02000000
 CLONE_NEWNET = 0x40000000
 _PR_SET_PDEATHSIG = 1
@@ -31,4 +33,5 @@ def die_with_parent() -> None:
 
 
 def adopt_orphans() -> None:
+    """Become the parent of each descendant whose own parent ends, so that this process can wait for it."""
     _call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

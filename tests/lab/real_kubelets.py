@@ -13,9 +13,8 @@ from lab import cgroups, debian, programs
 from lab.daemons import SYSTEM_PATH, Daemons
 from lab.errors import LabError
 from lab.kubeconfig import write_kubeconfig
+from lab.linux import UNSHARE
 from lab.node_config import API_URL
-
-UNSHARE = ("unshare", "--mount", "--pid", "--ipc", "--uts", "--fork", "--mount-proc", "--kill-child")
 
 
 def obstacle() -> str | None:

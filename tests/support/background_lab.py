@@ -1,6 +1,6 @@
 """Kubernetes and Slurm for Molecule, whose create step must return while they run on.
 
-The lab lasts as long as its inventory file exists, so stopping it needs no process id that could have been reused.
+The lab runs for as long as its inventory file exists. To stop it, delete that file: a process id could be reused.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from lab.kube import KubeLab
 from lab.slurm import SlurmLab
 from lab.wait import until
 
-# For a scenario that is killed before its destroy step.
+# Seconds. The lab then stops by itself, in case the scenario was killed before its destroy step.
 LIFETIME = 2 * 3600
 INVENTORY, LOCK, LOG = "inventory/clusters.json", "lab.lock", "lab.log"
 
@@ -70,7 +70,7 @@ def stop(state: Path) -> None:
     with open(state / LOCK, "w") as lock:
 
         def has_ended() -> bool:
-            # Each time, since a lab that was still starting writes it later.
+            # Delete it on every try, because a lab that is still starting will write it later.
             (state / INVENTORY).unlink(missing_ok=True)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

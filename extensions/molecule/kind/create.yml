@@ -10,11 +10,21 @@
   tasks:
     - name: Start the nodes
       ansible.builtin.command:
-        argv: [kind, create, cluster, --name=noleak-molecule, "--config={{ playbook_dir }}/files/cluster.yaml"]
+        argv:
+          - kind
+          - create
+          - cluster
+          - --name=noleak-molecule
+          - --config={{ playbook_dir }}/files/cluster.yaml
+          # If it is blank, kind uses its default image.
+          - --image={{ lookup('ansible.builtin.env', 'NOLEAK_KIND_IMAGE') }}
         creates: "{{ kubeconfig }}"
 
-    - name: Wait for the nodes
-      ansible.builtin.command: kubectl wait nodes --all --for=condition=Ready --timeout=5m
+    - name: Wait for the nodes, and for kube-proxy, through which pods reach the API server
+      ansible.builtin.command: kubectl {{ item }} --timeout=5m
+      loop:
+        - wait nodes --all --for=condition=Ready
+        - rollout status daemonset/kube-proxy --namespace=kube-system
       changed_when: false
 
     - name: Give the workers simulated GPUs

@@ -16,7 +16,7 @@
           - planted | map(attribute='metadata.name') | sort == look_alikes | map(attribute='name') | sort
           - planted | rejectattr('status.phase', 'eq', 'Running') | list == []
           - objects | selectattr('metadata.deletionTimestamp', 'defined') | list == []
-          # The failed Jobs and their pods are the record.
+          # The failed Jobs and their own pods stay, so that users can see what failed.
           - objects | selectattr('kind', 'eq', 'Job') | list | length == 4
           - pods | selectattr('status.phase', 'eq', 'Failed') | list | length == 2
           - validators | length > 1
