@@ -33,6 +33,7 @@ def refuse_misspellings(
     Other spellings of these prefixes, and the prefixes in `others`, are free for the user's own variables. They are
     refused only for a near miss of an option.
     """
+    _refuse_stray_words(variables, known)
     reserved = tuple(f"{prefix}_" for prefix in (_PREFIX, *roles))
     for variable, value in variables.items():
         name = str(variable)
@@ -53,6 +54,17 @@ def refuse_misspellings(
             way_out = f"give each option its own variable, such as {prefix}_{close}."
         if (is_slip or name.startswith(reserved)) and not _is_used_by(known, name, variables):
             raise InputError(f"The variable {printable(name, 100)} sets nothing; {way_out}")
+
+
+def _refuse_stray_words(variables: Mapping[str, Any], known: Collection[str]) -> None:
+    """Ansible reads -e "noleak_min_age=1 hour" as 1, and keeps the words that are left over in `_raw_params`."""
+    words = str(variables.get("_raw_params") or "")
+    if words and (_PREFIX in words or any(name in variables for name in known if name.startswith(_PREFIX))):
+        # The words are not shown: they may be part of a secret.
+        raise InputError(
+            "--extra-vars has words that belong to no variable, so a value with a space was cut short or ignored; "
+            "write name=value without spaces, join a list with commas, or use JSON."
+        )
 
 
 def _split(name: str, known: Collection[str], roles: Collection[str]) -> tuple[str | None, str]:

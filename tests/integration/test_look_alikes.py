@@ -364,3 +364,26 @@ def test_an_owner_that_a_restored_workload_made_again_may_be_the_same(scene):
     scene.pod("later-0", owners=[scene.workload("StatefulSet", "later", labels=RESTORED)])
 
     assert outcomes(scene.sweep()) == {"of-earlier": "done", "of-later": "reported"}
+
+
+def test_live_objects_that_a_link_or_a_gang_does_not_expect_are_signs_of_life(scene):
+    scene.pod("driver")
+    scene.pod("of-driver")
+    scene.pod("of-gone")
+    links = [
+        {"children": {"name_pattern": f"of-{n}"}, "parent": {"kind": "Job", "name": n}} for n in ("driver", "gone")
+    ]
+    scene.pod("notebook-x", owners=[create(scene, "Experiment", "notebook", labels={GANG: "led", **LEADER})])
+    shared = objects.owner_reference(create(scene, "Experiment", "other"), controller=False)
+    for gang, owners in (("led", []), ("owned", [shared]), ("over", [])):
+        scene.pod(f"{gang}-worker", labels={GANG: gang}, owners=owners)
+        scene.finish(scene.pod(f"{gang}-orch", labels={GANG: gang}))
+
+    result = scene.sweep(gangs=True, links=links)
+
+    assert outcomes(result) == {
+        "of-gone": "done",
+        "over-worker": "done",
+        "led-worker": "reported",
+        "owned-worker": "reported",
+    }

@@ -43,6 +43,21 @@ def test_every_form_of_job_goes_when_its_owner_has_ended_and_stays_otherwise(hea
     assert not head.sweep()["changed"]
 
 
+def test_a_keep_mark_counts_in_any_spelling_and_for_the_jobs_that_it_waits_for(head):
+    def after(kind, job, words=""):
+        return head.submit(None, f"--dependency={kind}:{job}", "--kill-on-invalid-dep=yes", words=words, running=False)
+
+    spelt = [
+        head.submit(DEAD, LATER, words=word, running=False) for word in ("NOLEAK-KEEP", "noleak.cluster/keep=true")
+    ]
+    needed, not_needed = (head.submit(DEAD, LATER, running=False) for _ in range(2))
+    waiting = after("afterok", after("afterok", needed), "noleak-keep")
+    after("afterany", not_needed, "noleak-keep")
+
+    assert by_id(head.sweep()) == {not_needed: GONE, **dict.fromkeys([*spelt, needed], ("owner_gone", "kept"))}
+    assert head.states(waiting) == ["PENDING"]
+
+
 def test_a_kept_task_keeps_running_while_the_rest_of_its_array_goes(head):
     array = head.submit(DEAD, "--array=1-5%2")
     until(lambda: head.states(array).count("RUNNING") == 2)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 
-from .._core.marks import keep_protection
+from .._core.marks import KEEP, keep_protection
 from .._core.system import Protection
 
 _KEEP_WORD = "noleak-keep"
-# The word counts anywhere in the text, whatever comes before or after it.
-_KEEP = re.compile(rf"{_KEEP_WORD}(?:=(\S*))?")
+# The word counts anywhere in the text, in either case. Kubernetes' spelling of the mark shows the same wish.
+_KEEP = re.compile(rf"(?:{_KEEP_WORD}|{re.escape(KEEP)})(?:=(\S*))?", re.IGNORECASE)
 
 
 def has_keep_mark(text: str) -> bool:
-    return _KEEP_WORD in text
+    return _KEEP.search(text) is not None
 
 
 def kept_by(text: str, holder: str, now: float) -> Protection | None:

@@ -99,6 +99,8 @@ class Job(NamedTuple):
     het_id: int
     # Its working folder, script and output files.
     paths: tuple[str, ...]
+    # The ids of the jobs, or arrays, that must succeed before it can start.
+    waits_for: tuple[int, ...] = ()
 
     @property
     def has_freed_its_nodes(self) -> bool:

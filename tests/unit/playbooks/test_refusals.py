@@ -37,6 +37,8 @@ def refusals(tmp_path):
     ("files", "arguments", "said"),
     [
         ({"hosts": "[slurm_controllers]\nh\n"}, [], "group slurm_controllers means nothing"),
+        ({}, ["-e", "noleak_min_age=1 hour"], "words that belong to no variable"),
+        ({}, ["-e", "noleak_namespaces: a"], "words that belong to no variable"),
         ({"hosts": "[login]\nh\n", "group_vars/slurm_head_nodes.yml": "noleak_partitions: [a]"}, [], "is not read"),
         ({"hosts": "[schedulers]\nh\n[all:vars]\nnoleak_slurm_bin_dir=/opt\n"}, [], "noleak_slurm_bin_dir is set"),
         ({}, ["-i", "head,", "-e", "noleak_partitions=gpu"], "noleak_partitions is set"),

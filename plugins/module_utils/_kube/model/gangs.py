@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ..._core.times import latest
+from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
 from .kinds import POD, is_revision
 from .lineage import Ending
 from .marks import MIRROR_POD, OWNER, ROLE
@@ -60,7 +61,7 @@ class Gang:
     @cached_property
     def sign_of_another_leader(self) -> str | None:
         """Something alive that may lead the gang, although it is not among its leaders."""
-        cluster, label = self._cluster, self._cluster.settings.gang.label
+        cluster = self._cluster
         unfinished = [member for member in self.workers if not member.top.ended_as]
         for member in unfinished:
             if any(self._is_named_as_leader(each) for each in (member.top, *member.labelled) if not each.ended_as):
@@ -68,10 +69,8 @@ class Gang:
         if any(not self._is_named_as_leader(leader.top) for leader in self._led_by_name):
             for member in (member for member in unfinished if not cluster.pods_going_with(member.top)):
                 return f"leaders are known by their pods' names, and {member.top} has no pod yet"
-        for owner in map(cluster.store.get, cluster.lineage.ancestor_keys(leader.top for leader in self.leaders)):
-            if isinstance(owner, Resource) and not owner.ended_as:
-                if (owner.labels.get(label), owner.labels.get(ROLE)) == (self.id, "leader"):
-                    return f"{owner} is alive and has the leader's label"
+        for other in cluster.derived(_live_with_leader_label).get((self.namespace, self.id), ()):
+            return f"{other} is alive and has the leader's label"
         return None
 
     def pods(self, member: Member) -> list[Pod]:
@@ -88,7 +87,9 @@ class Gang:
         if top.annotations.get(OWNER) not in shared and lineage.may_have_live_marked_owner(top, shared):
             return True
         kinds = self._cluster.settings.kinds
-        runs = (r for r in top.references if kinds.is_known(r.key) and not kinds.never_ends(r.key))
+        runs = (
+            r for r in top.references if (kinds.is_known(r.key) or not r.controller) and not kinds.never_ends(r.key)
+        )
         owners = (lineage.resolve(reference) for reference in runs if reference.uid not in shared)
         return any(isinstance(owner, Resource) and not owner.ended_as for owner in owners)
 
@@ -149,6 +150,16 @@ def _labelled(cluster: Snapshot) -> Iterator[tuple[Resource, str]]:
         for gang_id in sorted(gang_ids):
             if settings.selector.matches({settings.label: gang_id}) and MIRROR_POD not in resource.annotations:
                 yield resource, gang_id
+
+
+def _live_with_leader_label(cluster: Snapshot) -> dict[tuple[str, str], list[Resource]]:
+    """By namespace and gang: objects that cannot be members, such as a CronJob or an owner of an unknown kind."""
+    label, found = cluster.settings.gang.label, defaultdict(list)
+    not_leaders = {POD, *cluster.settings.kinds.of_runs, *POD_GROUPS, KUEUE_WORKLOAD, CLAIM, VOLUME_CLAIM}
+    for each in cluster.store.all():
+        if each.key[:2] not in not_leaders and each.labels.get(ROLE) == "leader" and label in each.labels:
+            found[each.key.namespace, each.labels[label]].append(each)
+    return found
 
 
 def _has_leader_label(resource: Resource) -> bool:

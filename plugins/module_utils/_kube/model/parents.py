@@ -49,8 +49,8 @@ class Parents:
         parent = self._cluster.store.get(key)
         if isinstance(parent, Resource):
             return self._ending([parent], pod)
-        # An unfinished workload with the parent's name is more likely a slip in `kind` than a coincidence.
-        if parent is not Gap.ABSENT or key[2:] in self._names_of_unfinished_workloads:
+        # An unfinished pod or workload with the parent's name is more likely a slip in `kind` than a coincidence.
+        if parent is not Gap.ABSENT or key[2:] in self._names_of_unfinished_work:
             return None
         ending = self._lineage.absence(key, pod)
         return ending._replace(doubt=ending.doubt or self._unread_workloads(key.namespace))
@@ -108,8 +108,8 @@ class Parents:
         return [each for kind in self._cluster.settings.kinds.of_work for each in store.all(kind) if not each.ended_as]
 
     @cached_property
-    def _names_of_unfinished_workloads(self) -> set[tuple[str, str]]:
-        return {each.key[2:] for each in self._unfinished if not isinstance(each, Pod)}
+    def _names_of_unfinished_work(self) -> set[tuple[str, str]]:
+        return {each.key[2:] for each in self._unfinished}
 
     @cached_property
     def _unfinished_by_label(self) -> dict[tuple[str, str, str], list[Resource]]:

@@ -15,6 +15,8 @@ T = TypeVar("T")
 _PATH_FIELDS = ("current_working_directory", "command", "standard_output", "standard_error")
 _PATH_PATTERNS = {"x": "name", "u": "user_name", "j": "job_id", "A": "array_job_id", "a": "array_task_id"}
 _PATH_PATTERN = re.compile(r"%([0-9]{0,2})([xujAa])")
+# Slurm prints one entry for each job, such as afterok:12(unfulfilled),aftercorr:13_*(unfulfilled).
+_NEEDS_SUCCESS = re.compile(r"after(?:ok|corr):([0-9]+)")
 _UNSET = 0xFFFFFFFE
 _GRES = re.compile(r"(?:^|,)gpu(?::[^:,(]+)?:([0-9]+)")
 _TRES = re.compile(r"(?:^|,)gres[/:]gpu=([0-9]+)")
@@ -89,6 +91,7 @@ def parse_job(entry: Json) -> Job:
         _text(entry.get("array_task_string")) or (str(task) if array_id and task is not None else ""),
         _number(entry.get("het_job_id")) or 0,
         _paths(entry),
+        tuple(map(int, _NEEDS_SUCCESS.findall(_text(entry.get("dependency"))))),
     )
 
 

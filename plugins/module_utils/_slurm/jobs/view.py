@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from functools import cached_property
+
 from ..._core.progress import Outcome
 from ..._core.system import Fleet, Protection
 from ..._owners.status import KEPT, UNKNOWN
@@ -9,7 +12,7 @@ from ..marks import kept_by
 from ..model import Job
 from .finding import Finding
 from .snapshot import Snapshot
-from .work import is_held_by_a_person
+from .work import family_of, is_held_by_a_person
 
 
 class JobsView(Snapshot):
@@ -26,11 +29,29 @@ class JobsView(Snapshot):
             if isinstance(read, Job):
                 if kept := kept_by(read.comment, f"job {read.id}", self.now):
                     return kept
+                if kept := self._kept_by_waiting_jobs.get(read.id) or self._kept_by_waiting_jobs.get(family_of(read)):
+                    return kept
                 if is_held_by_a_person(read):
                     return Protection(Outcome.KEPT, "a person holds it")
             elif self.statuses[read].state == KEPT:
                 return Protection(Outcome.KEPT, "its owner is kept")
         return None
+
+    @cached_property
+    def _kept_by_waiting_jobs(self) -> dict[int, Protection]:
+        """By job id. A job with a keep mark could never start once a job that it waits for is cancelled."""
+        waits_for: dict[int, list[int]] = defaultdict(list)
+        for job in self.jobs or ():
+            waits_for[family_of(job)] += job.waits_for
+        protected: dict[int, Protection] = {}
+        for job in self.jobs or ():
+            if job.waits_for and (kept := kept_by(job.comment, f"job {job.id}, which waits for it", self.now)):
+                unvisited = list(job.waits_for)
+                while unvisited:
+                    if (awaited := unvisited.pop()) not in protected:
+                        protected[awaited] = kept
+                        unvisited += waits_for[awaited]
+        return protected
 
     def failed_read(self, finding: Finding) -> str | None:
         if self.jobs is None:

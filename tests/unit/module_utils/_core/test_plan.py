@@ -38,7 +38,6 @@ def test_what_is_out_of_scope_has_no_row():
 @pytest.mark.parametrize(
     ("after", "is_planned"),
     [({"job"}, True), ({"pod"}, True), ({"pod", "young"}, False), ({"unheard of"}, False), ({"it"}, False)],
-    ids=str,
 )
 def test_a_finding_is_dropped_unless_the_plan_removes_all_that_must_go_before_it(after, is_planned):
     plan = plan_of(finding("job", stops=["pod"]), finding("young", age=0), finding("it", after=frozenset(after)))
