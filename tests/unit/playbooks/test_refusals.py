@@ -44,7 +44,7 @@ def refusals(tmp_path):
         ({}, ["-i", "head,", "-e", "noleak_partitions=gpu"], "noleak_partitions is set"),
         ({"hosts.yml": "kubernetes_clusters: {hosts: {vars: {noleak_min_age: 1h}}}"}, [], "has vars as a host"),
     ],
-    ids=["misnamed group", "group_vars", "all:vars", "list of hosts", "vars as a host"],
+    ids=["misnamed group", "a space in -e", "YAML in -e", "group_vars", "all:vars", "list of hosts", "vars as a host"],
 )
 def test_an_inventory_that_does_not_say_what_was_meant_sweeps_nothing(refusals, files, arguments, said):
     (message,) = refusals(files, *arguments).values()
