@@ -371,7 +371,8 @@ def test_live_objects_that_a_link_or_a_gang_does_not_expect_are_signs_of_life(sc
     scene.pod("of-driver")
     scene.pod("of-gone")
     links = [
-        {"children": {"name_pattern": f"of-{n}"}, "parent": {"kind": "Job", "name": n}} for n in ("driver", "gone")
+        {"children": {"name_pattern": f"of-{n}"}, "parent": {"kind": "Job", "namespace": scene.namespace, "name": n}}
+        for n in ("driver", "gone")
     ]
     scene.pod("notebook-x", owners=[create(scene, "Experiment", "notebook", labels={GANG: "led", **LEADER})])
     shared = objects.owner_reference(create(scene, "Experiment", "other"), controller=False)
