@@ -80,7 +80,7 @@
         rolespec_validate: false
 
     - name: Ask about the pods that Slurm jobs name
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: noleak.cluster.orphan_sweep
         tasks_from: owners
       when: groups.slurm_head_nodes | default([]) | length > 0

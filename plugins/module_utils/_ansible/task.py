@@ -61,6 +61,8 @@ def run(name: str, work: Callable[[Task], Plan]) -> None:
         changes_as_data=CHANGES_AS_DATA_VARIABLE in os.environ,
     )
     result = {**masked(common), **task.extra}
+    # Otherwise Python scans the whole snapshot once more when it exits.
+    gc.freeze()
     first, *others = result["problems"] or [None]
     if first is None:
         module.exit_json(**result)

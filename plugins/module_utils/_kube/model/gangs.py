@@ -12,7 +12,7 @@ from ..._core.times import latest
 from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
 from .kinds import POD, is_revision
 from .lineage import Ending
-from .marks import MIRROR_POD, OWNER, ROLE
+from .marks import OWNER, ROLE
 from .resources import Pod, Resource
 from .snapshot import Snapshot
 from .store import Gap, Read, Search, Unreadable
@@ -137,7 +137,8 @@ def gang_searches(cluster: Snapshot) -> list[Search]:
 
 def _labelled(cluster: Snapshot) -> Iterator[tuple[Resource, str]]:
     settings = cluster.settings.gang
-    for resource in cluster.objects(POD, *cluster.settings.kinds.of_runs):
+    pods = (pod for pod in cluster.pods if settings.label in pod.labels)
+    for resource in (*pods, *cluster.objects(*cluster.settings.kinds.of_runs)):
         own = resource.labels.get(settings.label)
         gang_ids = set(resource.named_in(settings.label)) if resource.facts else {own} if own else set()
         # A workload whose templates name several gangs may lead each of them.
@@ -148,7 +149,7 @@ def _labelled(cluster: Snapshot) -> Iterator[tuple[Resource, str]]:
         ):
             gang_ids = {own} if own else set()
         for gang_id in sorted(gang_ids):
-            if settings.selector.matches({settings.label: gang_id}) and MIRROR_POD not in resource.annotations:
+            if settings.selector.matches({settings.label: gang_id}):
                 yield resource, gang_id
 
 

@@ -78,7 +78,7 @@ class Observer:
         reads += self._dependents(targets, lists)
         self._read(reads, lists)
         self._read_owners(self._present(reads))
-        return self._snapshot_after(lists, scope, namespaces)
+        return _with_failures(self._snapshot(scope), lists, namespaces)
 
     def _read_what_the_rules_need(self, scope: Scope) -> None:
         """What was read for a rule can show it what else it needs, so the rules are asked until nothing is new."""
@@ -120,11 +120,16 @@ class Observer:
         unlisted = [
             kind for kind in self._dependent_kinds if any(self._store.failure(Search(*kind, n)) for n in namespaces)
         ]
-        lists = self._reader.list_metadata(unlisted, namespaces)
+        seen = {each.key for target in targets for each in so_far.lineage.descendants(target)}
+        lists = self._reader.list_metadata(unlisted, namespaces, reuse_earlier=True)
         dependents = self._dependents(targets, lists)
         self._read_missing(dependents)
         self._read_owners([each for each in self._present(dependents) if OWNER in each.annotations])
-        return self._snapshot_after(lists, so_far.scope, namespaces)
+        if self._all_owners and seen.issuperset(dependents):
+            # Nothing is new, so what the rules have worked out from the snapshot need not be worked out again.
+            so_far.unknown = self._unknown()
+            return _with_failures(so_far, lists, namespaces)
+        return _with_failures(self._snapshot(so_far.scope), lists, namespaces)
 
     @property
     def _dependent_kinds(self) -> list[tuple[str, str]]:
@@ -151,17 +156,6 @@ class Observer:
             known.update((owner.uid, owner) for owner in level)
         children = children_by_owner(known.values())
         return [child.key for target in targets for child in descendants(target, children)]
-
-    def _snapshot_after(self, lists: MetadataLists, scope: Scope, namespaces: Iterable[str]) -> ClusterView:
-        snapshot = self._snapshot(scope)
-        for search, failure in lists.items():
-            # A sweep does not demand rights for kinds that it has no other use for.
-            if isinstance(failure, Unreadable) and not failure.forbidden:
-                if not any(failure.error == unknown.error for unknown in snapshot.unknown):
-                    snapshot.unknown = [*snapshot.unknown, _describe([(search, failure)])]
-                for namespace in [search.namespace] if search.namespace else namespaces:
-                    snapshot.hidden_dependents[namespace] = f"could not read {search}: {failure.error}"
-        return snapshot
 
     def _snapshot(self, scope: Scope) -> ClusterView:
         now, unknown = self._transport.now(), self._unknown()
@@ -238,6 +232,18 @@ class Observer:
                 groups[read.group, read.kind, failure.forbidden].append((read, failure))
         described = [_describe(sorted(failures, key=lambda failure: str(failure[0]))) for failures in groups.values()]
         return [*described, *unknowns(self._store.owner_statuses.items())]
+
+
+def _with_failures(snapshot: ClusterView, lists: MetadataLists, namespaces: Iterable[str]) -> ClusterView:
+    """A list of dependents that failed may hide a keep mark."""
+    for search, failure in lists.items():
+        # A sweep does not demand rights for kinds that it has no other use for.
+        if isinstance(failure, Unreadable) and not failure.forbidden:
+            if not any(failure.error == unknown.error for unknown in snapshot.unknown):
+                snapshot.unknown = [*snapshot.unknown, _describe([(search, failure)])]
+            for namespace in [search.namespace] if search.namespace else namespaces:
+                snapshot.hidden_dependents[namespace] = f"could not read {search}: {failure.error}"
+    return snapshot
 
 
 def _stopped_by(findings: Iterable[Finding]) -> list[Resource]:

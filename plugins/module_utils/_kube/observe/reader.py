@@ -12,7 +12,7 @@ from ..._core.deadline import Deadline
 from ..client.discovery import Discovery, Endpoint
 from ..client.transport import PAGE_SIZE, ApiError, Transport
 from ..model.json_object import Json, UnusableObject
-from ..model.kinds import Kinds
+from ..model.kinds import POD, Kinds
 from ..model.resources import Key, Resource
 from ..model.store import FEW_NAMESPACES, Answer, Gap, Read, Search, Store, Unreadable
 
@@ -33,6 +33,7 @@ class Reader:
         self._deadline = deadline
         self._concurrency = concurrency
         self._cluster_wide = cluster_wide
+        self._picked_from: dict[Search, list[Resource]] = {}
 
     def read(self, wanted: Iterable[Read], lists: MetadataLists | None = None) -> None:
         """Read all of `wanted` again, except the objects that the fresh `lists` show to be unchanged."""
@@ -50,11 +51,15 @@ class Reader:
         """Whether each of `keys` is still there, without touching the store."""
         return self._look_up(keys, metadata_only=True)
 
-    def list_metadata(self, kinds: Iterable[tuple[str, str]], namespaces: Collection[str]) -> MetadataLists:
+    def list_metadata(
+        self, kinds: Iterable[tuple[str, str]], namespaces: Collection[str], *, reuse_earlier: bool = False
+    ) -> MetadataLists:
+        """With `reuse_earlier`, a list that was made to pick some objects from it is not made again."""
         places = [""] if self._cluster_wide and len(namespaces) > FEW_NAMESPACES else namespaces
         searches = [Search(*kind, namespace) for kind in kinds for namespace in places]
+        earlier = self._picked_from if reuse_earlier else {}
         outcomes = self._deadline.map(
-            lambda search: self._search(search, metadata_only=True), searches, self._concurrency
+            lambda search: earlier.get(search) or self._search(search, metadata_only=True), searches, self._concurrency
         )
         return dict(zip(searches, outcomes))
 
@@ -124,6 +129,8 @@ class Reader:
         outcome = self._search(search, metadata_only=metadata_only, names={key.name for key in keys})
         if not isinstance(outcome, list):
             return dict.fromkeys(keys, outcome)
+        if search[:2] != POD:
+            self._picked_from[search] = outcome
         found: dict[Key, Answer] = {resource.key: resource for resource in outcome}
         return {key: found.get(self.store.located(key), Gap.ABSENT) for key in keys}
 
@@ -140,9 +147,13 @@ class Reader:
         def reduce(raw: Json) -> Resource | None:
             if (count := next(counter)) % PAGE_SIZE == 0:
                 announce(f"reading {search}, {count} so far")
-            if names is not None and raw["metadata"]["name"] not in names:
+            is_picked = names is None or raw["metadata"]["name"] in names
+            # There can be very many pods, and the first look lists them by itself.
+            if not is_picked and (group, kind) == POD:
                 return None
-            return Resource(group, kind, raw) if metadata_only else self._kinds.reduce(group, kind, raw)
+            return (
+                Resource(group, kind, raw) if metadata_only or not is_picked else self._kinds.reduce(group, kind, raw)
+            )
 
         query = {"labelSelector": search.labels.text} if search.labels.terms else {}
         try:
