@@ -24,6 +24,7 @@ from ..module_utils._core.result import build_result
 from ..module_utils._core.text import printable
 from . import _journal
 from ._ansible_api import ModuleAction
+from ._cancel import waking_on_cancel
 from ._cluster_choice import refuse_partial_choice
 from ._groups import group_warnings
 from ._hangup import hanging_up_with
@@ -176,6 +177,7 @@ class NoleakAction(ModuleAction):
         # This worker is forked. Garbage collection would make it copy the memory that it shares with the playbook.
         gc.freeze()
         with (
+            waking_on_cancel(),
             showing_progress(lambda line: display.display(f"{host}: {line}")) as progress_file,
             hanging_up_with(None if self.is_local or is_async or not playbook else playbook.pid),
         ):
