@@ -11,6 +11,7 @@ from ..._core.times import latest
 from ..actions import Deactivate, Suspend
 from ..model.gangs import Gang, Member, find_gangs, gang_searches
 from ..model.holders import KUEUE_WORKLOAD
+from ..model.json_object import Json
 from ..model.kinds import POD
 from ..model.marks import KUEUE_QUEUE
 from ..model.resources import Resource
@@ -116,13 +117,13 @@ def _suspects(cluster: Snapshot, gang: Gang, evidence: Evidence, *reads: Read) -
         suspect: Finding = Suspect(reporting(cluster, top), evidence, (*_reads(gang, member), *reads))
         if obstacle := gang.obstacle(member, spare_leaders=False):
             yield replace(suspect, advice=obstacle)
-        elif cluster.settings.kinds.suspension(top.key):
-            yield _with_suspension(cluster, top, suspect)
+        elif patch := cluster.settings.kinds.suspension(top.key):
+            yield _with_suspension(cluster, top, patch, suspect)
         else:
             yield replace(suspect, target=deleting(cluster, top))
 
 
-def _with_suspension(cluster: Snapshot, job: Resource, suspect: Finding) -> Finding:
+def _with_suspension(cluster: Snapshot, job: Resource, patch: Json, suspect: Finding) -> Finding:
     search = Search(*KUEUE_WORKLOAD, job.key.namespace)
     failure = cluster.store.failure(search)
     if KUEUE_QUEUE in job.labels or not (isinstance(failure, Unreadable) and failure.forbidden):
@@ -135,6 +136,4 @@ def _with_suspension(cluster: Snapshot, job: Resource, suspect: Finding) -> Find
         return replace(suspect, target=stopping(cluster, Deactivate(workloads[0], pods, job=job)))
     if not job.facts["can_suspend"]:
         return replace(suspect, advice="suspending it would not free its devices; delete it if it is not wanted")
-    return replace(
-        suspect, target=stopping(cluster, Suspend(job, pods, cluster.settings.kinds.suspension(job.key) or {}))
-    )
+    return replace(suspect, target=stopping(cluster, Suspend(job, pods, patch)))

@@ -119,7 +119,7 @@ class Snapshot:
 
     @cached_property
     def unidentified(self) -> list[Node]:
-        """Live nodes whose address says nothing of their machine, so that any instance could be tsuccessors.
+        """Live nodes whose address says nothing of their machine, so that any instance could be theirs.
 
         The address is a host name, a gateway that several nodes registered through, or the controller's own.
         """
