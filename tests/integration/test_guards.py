@@ -3,8 +3,7 @@
 import pytest
 
 from lab import objects
-from support.kube_cases import leaks
-from support.scene import KEEP, owner_mark
+from support.kube_cases import leaks, racing
 
 
 def test_check_mode_gives_the_same_plan_and_only_reads(scene, proxy):
@@ -45,13 +44,7 @@ def test_rights_in_one_namespace_are_enough(scene):
 @pytest.mark.parametrize("race", ["recreated", "kept", "adopted"])
 def test_the_server_refuses_to_delete_a_leak_that_has_just_changed(scene, proxy, race):
     (leak,) = leaks(scene, 1)
-
-    def interfere(_):
-        if race == "recreated":
-            scene.api.delete(leak)
-            scene.pod("leak-0")
-        else:
-            scene.annotate(leak, {KEEP: "true"} if race == "kept" else owner_mark(scene.pod("new-owner")))
+    interfere = racing(scene, leak, race)
 
     proxy.inject(method="DELETE", path="", times=1, before=interfere)
 

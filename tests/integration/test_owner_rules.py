@@ -2,31 +2,14 @@
 
 from lab import objects
 from lab.wait import until
-from support.kube_cases import PAST
+from support.kube_cases import PAST, workers_of_finished_and_running_owners
 from support.scene import EXPIRES, NO_SUCH_UID, OWNER, owner_mark
 
 GPU = objects.GPU
 
 
 def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
-    failed, complete, running = scene.pod("failed"), scene.job("complete"), scene.job("running")
-    leaks = [
-        scene.pod("of-pod", gpus=8, owners=[failed]),
-        scene.pod("of-job", gpus=4, owners=[objects.owner_reference(complete, controller=False)]),
-        scene.pod("of-mark", gpus=2, annotations=owner_mark(failed)),
-        scene.pod("unscheduled", gpus=1, node=None, owners=[failed, complete]),
-    ]
-    finished_pod = scene.pod("finished-pod", gpus=8, owners=[complete])
-    alive = [
-        scene.pod("of-running", gpus=8, owners=[running]),
-        scene.pod("of-both", gpus=8, owners=[failed, running]),
-        scene.pod("marked-and-owned", owners=[running], annotations=owner_mark(failed)),
-        scene.pod("ownerless", gpus=8),
-        scene.pod("mirror", owners=[failed], annotations={"kubernetes.io/config.mirror": "x"}),
-    ]
-    scene.finish(failed, "Failed")
-    scene.finish(complete)
-    scene.finish(finished_pod)
+    leaks, staying = workers_of_finished_and_running_owners(scene)
 
     result = scene.sweep()
 
@@ -36,7 +19,7 @@ def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
     assert result.finding("of-pod")["evidence"].startswith(f"Pod {scene.namespace}/failed has been Failed for ")
     assert (result["changed"], result["converged"], result["server"]) == (True, True, scene.lab.server)
     assert scene.gone(*leaks)
-    assert scene.untouched(*alive, finished_pod, failed, complete)
+    assert scene.untouched(*staying)
     assert not scene.sweep()["changed"]
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import pwd
 import shlex
+import subprocess
 import sys
 
 from lab.wait import until
@@ -95,3 +96,14 @@ class HeadNode:
 
 def by_id(result):
     return {finding["id"]: (finding["rule"], finding["outcome"]) for finding in result["findings"]}
+
+
+def wrap(head, owner, *arguments, stdin="", **variables):
+    env = head.wrapper_env(owner, **variables)
+    return subprocess.run(
+        head.wrapper_command(*arguments), env=env, input=stdin, capture_output=True, text=True, check=False
+    )
+
+
+def comment_of(head, job):
+    return head.slurm.run("squeue", "--noheader", f"--jobs={job}", "--format=%k").strip()

@@ -3,7 +3,7 @@
 from lab import objects
 from lab.objects import GPU
 from support.custom_kinds import create, set_status
-from support.scene import conditions, in_seconds
+from support.scene import KEEP, conditions, in_seconds, owner_mark
 from support.workload_states import with_conditions
 
 GANG, LEADER = "scheduling.x-k8s.io/gang-id", {"noleak.cluster/role": "leader"}
@@ -78,6 +78,42 @@ def leaks(scene, count, gpus=0, prefix="leak"):
         )
         for number in range(count)
     )
+
+
+def racing(scene, leak, race):
+    """A change that saves the first of `leaks`, to be made in the middle of a request."""
+
+    def interfere(_):
+        if race == "recreated":
+            scene.api.delete(leak)
+            scene.pod("leak-0")
+        else:
+            scene.annotate(leak, {KEEP: "true"} if race == "kept" else owner_mark(scene.pod("new-owner")))
+
+    return interfere
+
+
+def workers_of_finished_and_running_owners(scene):
+    """The leaks, and all that must stay."""
+    failed, complete, running = scene.pod("failed"), scene.job("complete"), scene.job("running")
+    leaked = [
+        scene.pod("of-pod", gpus=8, owners=[failed]),
+        scene.pod("of-job", gpus=4, owners=[objects.owner_reference(complete, controller=False)]),
+        scene.pod("of-mark", gpus=2, annotations=owner_mark(failed)),
+        scene.pod("unscheduled", gpus=1, node=None, owners=[failed, complete]),
+    ]
+    finished_pod = scene.pod("finished-pod", gpus=8, owners=[complete])
+    alive = [
+        scene.pod("of-running", gpus=8, owners=[running]),
+        scene.pod("of-both", gpus=8, owners=[failed, running]),
+        scene.pod("marked-and-owned", owners=[running], annotations=owner_mark(failed)),
+        scene.pod("ownerless", gpus=8),
+        scene.pod("mirror", owners=[failed], annotations={"kubernetes.io/config.mirror": "x"}),
+    ]
+    scene.finish(failed, "Failed")
+    scene.finish(complete)
+    scene.finish(finished_pod)
+    return leaked, [*alive, finished_pod, failed, complete]
 
 
 def discover(scene, **options):

@@ -1,8 +1,8 @@
 import pytest
 
 from support.custom_kinds import allocated_claim
-from support.kube_cases import deleted, leaks
-from support.scene import KEEP, in_seconds, owner_mark
+from support.kube_cases import deleted, leaks, racing
+from support.scene import KEEP, in_seconds
 
 
 def test_age_runs_from_the_ending_on_the_servers_clock(scene):
@@ -55,13 +55,7 @@ def test_max_fleet_percent_aborts_when_too_much_is_absent(scene):
 @pytest.mark.parametrize("race", ["recreated", "kept", "adopted"])
 def test_a_change_to_the_leak_between_plan_and_action_saves_it(scene, race, moment):
     (leak,) = leaks(scene, 1)
-
-    def interfere(_):
-        if race == "recreated":
-            scene.api.delete(leak)
-            scene.pod("leak-0")
-        else:
-            scene.annotate(leak, {KEEP: "true"} if race == "kept" else owner_mark(scene.pod("new-owner")))
+    interfere = racing(scene, leak, race)
 
     when = {"method": "DELETE", "path": ""} if moment == "delete" else {"path": r"/pods\?", "after": 1}
     scene.server.inject(**when, times=1, before=interfere)

@@ -1,33 +1,15 @@
 import pytest
 
-from lab import objects
 from lab.objects import GPU
 from support.custom_kinds import create, set_status
-from support.kube_cases import PAST, deleted
+from support.kube_cases import PAST, deleted, workers_of_finished_and_running_owners
 from support.rule_table import cases, goes, reported, stays
 from support.scene import EXPIRES, NO_SUCH_UID, OWNER, conditions, in_seconds, next_second, owner_mark
 from support.workload_states import owner_with_worker, with_conditions
 
 
 def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
-    failed, complete, running = scene.pod("failed"), scene.job("complete"), scene.job("running")
-    leaks = [
-        scene.pod("of-pod", gpus=8, owners=[failed]),
-        scene.pod("of-job", gpus=4, owners=[objects.owner_reference(complete, controller=False)]),
-        scene.pod("of-mark", gpus=2, annotations=owner_mark(failed)),
-        scene.pod("unscheduled", gpus=1, node=None, owners=[failed, complete]),
-    ]
-    finished_pod = scene.pod("finished-pod", gpus=8, owners=[complete])
-    alive = [
-        scene.pod("of-running", gpus=8, owners=[running]),
-        scene.pod("of-both", gpus=8, owners=[failed, running]),
-        scene.pod("marked-and-owned", owners=[running], annotations=owner_mark(failed)),
-        scene.pod("ownerless", gpus=8),
-        scene.pod("mirror", owners=[failed], annotations={"kubernetes.io/config.mirror": "x"}),
-    ]
-    scene.finish(failed, "Failed")
-    scene.finish(complete)
-    scene.finish(finished_pod)
+    leaks, staying = workers_of_finished_and_running_owners(scene)
 
     result = scene.sweep()
 
@@ -37,7 +19,7 @@ def test_workers_of_finished_owners_go_and_those_of_running_owners_stay(scene):
     assert result.finding("of-pod")["evidence"].startswith(f"Pod {scene.namespace}/failed has been Failed for ")
     assert (result["changed"], result["converged"]) == (True, True)
     assert scene.gone(*leaks)
-    assert scene.untouched(*alive, finished_pod, failed, complete)
+    assert scene.untouched(*staying)
     assert not scene.sweep()["changed"]
 
 
