@@ -13,6 +13,7 @@ from support.dispatching import DEAD, LIVE, HeadNode, by_id, comment_of, wrap
 RULE = "allocation_unused"
 DONE, WARNED, REPORTED = (RULE, "done"), (RULE, "warned"), (RULE, "reported")
 NO_STEP_LIST = 'case "$*" in *--steps*) echo "error: no answer" >&2; exit 1;; esac'
+NO_SECOND_LOOK = '[ $N = 1 ] || { echo "error: no answer" >&2; exit 1; }'
 
 
 @pytest.fixture(scope="module", params=VERSIONS)
@@ -157,6 +158,8 @@ def test_a_job_that_slurm_has_given_up_on_and_a_stuck_chain_go_only_if_reaped(ac
     # A requeued job's submit time lies a second ahead.
     until(lambda: head.sweep(reap=rules, check=True)["summary"]["planned"] == 2)
 
+    unread = head.sweep(reap=rules, slurm_bin_dir=head.bin_with(squeue=NO_SECOND_LOOK))
+    assert (unread.failed, unread["summary"]["blocked"], unread["changed"]) == (True, 2, False)
     assert head.sweep(reap=rules)["summary"]["done"] == 2
     assert [head.states(job) for job in (behind, held, never, starts, healthy)] == [[], [], *[["PENDING"]] * 3]
 
@@ -189,6 +192,9 @@ def test_a_job_that_slurm_requeued_after_its_build_goes_and_one_that_was_submitt
     elsewhere = head.bin_with(scontrol=f'"$BIN/scontrol" "$@" | sed "{no_state}"; exit')
     leak, suspect = ("owner_finished", "done"), ("owner_unknown", "reported")
 
+    unread = head.sweep(jenkins=jenkins.options(), slurm_bin_dir=head.bin_with(squeue=NO_SECOND_LOOK))
+    assert (unread.failed, unread["changed"]) == (True, False)
+    assert [by_id(unread)[job] for job in (marked, recorded)] == [("owner_finished", "blocked")] * 2
     # Away from the controller's own host, only the ledger has the first submit time.
     first = by_id(head.sweep(jenkins=jenkins.options(), slurm_bin_dir=elsewhere))
     second = by_id(head.sweep(jenkins=jenkins.options()))
