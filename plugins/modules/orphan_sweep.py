@@ -276,7 +276,7 @@ def sweep_kubernetes(task: Task, judge: Judge) -> Plan:
 
 def sweep_jobs(task: Task, judge: Judge) -> Plan:
     from ..module_utils._ansible.policy import parse_policy
-    from ..module_utils._ansible.slurm import notice_files, sweep_slurm
+    from ..module_utils._ansible.slurm import sweep_slurm
     from ..module_utils._slurm.client.commands import Slurm
     from ..module_utils._slurm.jobs.catalog import FINALIZING_RULES, JOB_RULES
     from ..module_utils._slurm.jobs.ledger import Ledger
@@ -289,9 +289,9 @@ def sweep_jobs(task: Task, judge: Judge) -> Plan:
     ledger, partitions = Ledger(task.options["ledger_dir"]), parse_partitions(task.options["partitions"])
     workspaces = Workspaces(task.options["workspace_roots"], task.deadline)
     rules = FINALIZING_RULES if judge.finalized else JOB_RULES
-    notices = None if judge.finalized else notice_files(task)
     assessor, warnings = parse_idle(task, rules)
     files, policy = NoticeFiles(task.options["notice_dir"]), parse_policy(task.options, rules)
+    notices = files if policy.gives_notices and not judge.finalized else None
 
     def jobs_of(slurm: Slurm) -> Jobs:
         steps = None if judge.finalized else step_history(slurm, files, policy, check_mode=task.check_mode)

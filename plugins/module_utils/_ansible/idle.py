@@ -43,7 +43,7 @@ def parse_idle(task: Task, rules: Sequence[Rule[Any]]) -> tuple[Assessor | None,
 
 def check_that_stops_have_notice(policy: Policy) -> bool:
     """Returns whether any idle work would be stopped."""
-    if IDLE in policy.skip or IDLE not in policy.reap.union(*(entry.reap for entry in policy.policies.entries)):
+    if IDLE in policy.skip or not policy.may_reap(IDLE):
         return False
     acts = False
     for entry in policy.policies.entries:

@@ -13,7 +13,6 @@ from .._core.policy import Rule
 from .._core.system import System, ViewT
 from .._slurm.archive import SlurmArchive
 from .._slurm.client.commands import Slurm
-from .._slurm.jobs.notice_files import NoticeFiles
 from .._slurm.partitions import read_partitions
 from .approval import approval_warnings, with_approval
 from .history import close_history, open_history, recording
@@ -61,8 +60,3 @@ def sweep_slurm(task: Task, rules: Sequence[Rule[ViewT]], make_system: Callable[
 
 def _names(config: dict[str, str]) -> dict[str, str | None]:
     return {"cluster": config.get("ClusterName"), "server": config.get("SlurmctldHost[0]")}
-
-
-def notice_files(task: Task) -> NoticeFiles | None:
-    """A task that gives no notices does not need the folder, and so does not look at it."""
-    return NoticeFiles(task.options["notice_dir"]) if parse_policy(task.options, ()).gives_notices else None

@@ -5,16 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from .finding import AnyFinding, Verdict
-from .policy import Policy, Rule, Terms
+from .policy import Rule, Terms
 from .policy_list import Mode
 from .progress import Outcome
 from .system import Protection, View
 from .times import format_duration
 
 
-def guard(finding: AnyFinding, rule: str, view: View[Any], policy: Policy) -> Protection | None:
+def guard(finding: AnyFinding, view: View[Any], terms: Terms) -> Protection | None:
     """What keeps a finding from being acted on, if anything does."""
-    terms = policy.terms_for(finding, rule, view)
     wanted = finding.verdict is Verdict.LEAK or finding.requested or terms.reaps
     protection = view.protection(finding)
     if finding.action is None or not wanted or terms.mode is not Mode.RELEASE:

@@ -35,7 +35,7 @@ def judge(view: ViewT, rules: Sequence[Rule[ViewT]], policy: Policy) -> Plan:
                     row.settle(hidden.outcome, hidden.reason)
                     plan.left_out.append(row)
                 continue
-            if protection := guard(finding, rule.name, view, policy):
+            if protection := guard(finding, view, terms):
                 row.settle(protection.outcome, protection.reason)
                 if protection.warning:
                     plan.warnings.append(protection.reason)

@@ -8,14 +8,13 @@ from functools import partial
 
 from .._ansible import slurm
 from .._ansible.task import Task
-from .._core.errors import InputError
 from .._core.finding import AnyFinding, Subject
 from .._core.text import some
 from .._owners.judge import Judge
 from .._owners.reference import Unresolvable
 from .._owners.status import UNKNOWN
 from .._slurm.client.listings import read_jobs
-from .._slurm.hostlist import expand
+from .._slurm.hostlist import names_in
 from .._slurm.jobs.holds import is_held_by_a_person
 from .._slurm.jobs.ledger import Ledger, Record
 from .._slurm.jobs.snapshot import Snapshot
@@ -34,7 +33,7 @@ def look_up(task: Task, question: Question) -> Lookup:
     options, commands = task.options, slurm.connect(task)
     listed, job_id = read_jobs(commands, with_ended=True), JOB_ID.fullmatch(question.name)
     if not job_id:
-        if on_node := [job for job in listed if not job.has_freed_its_nodes and _runs_on(job, question.name)]:
+        if on_node := [job for job in listed if not job.has_freed_its_nodes and question.name in names_in(job.nodes)]:
             subject = Subject("Node", "", question.name, f"node/{question.name}")
             return Lookup([Description(subject, partial(_relation_to_node, _stop_ids(on_node)))])
         return Lookup(near_matches=[job_name(job) for job in listed if job.name == question.name][:5])
@@ -53,13 +52,6 @@ def look_up(task: Task, question: Question) -> Lookup:
     ids = {str(family_of(job)) for job in listed}
     near = [job_id[1]] if job_id[1] in ids else question.closest(Question("", "", each) for each in ids)
     return Lookup(near_matches=near, problems=["Slurm forgets a job some minutes after its end; sacct may know it."])
-
-
-def _runs_on(job: Job, node: str) -> bool:
-    try:
-        return bool(job.nodes) and node in expand(job.nodes, "")
-    except InputError:
-        return False
 
 
 def _has_id(job: Job, number: int, separator: str | None, index: int) -> bool:

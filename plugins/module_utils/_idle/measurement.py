@@ -49,12 +49,15 @@ class Measurement:
         failure = next(filter(None, (each.failure for each in (self.assessments or {}).values())), "")
         return [Unknown("the usage metrics", failure, "every finding about idle devices")] if failure else []
 
+    @cached_property
+    def _uses(self) -> dict[str, Use]:
+        return dict(use for each in (self.assessments or {}).values() for use in each.uses())
+
     def with_uses(self, holdings: list[Holding]) -> list[Holding]:
         if self.assessments is None:
             return holdings
-        uses = dict(use for each in self.assessments.values() for use in each.uses())
         return [
-            each._replace(use=uses.get(each.id) or Use({}, SHARED if len(each.users) > 1 else NOT_RUNNING, ""))
+            each._replace(use=self._uses.get(each.id) or Use({}, SHARED if len(each.users) > 1 else NOT_RUNNING, ""))
             for each in holdings
         ]
 

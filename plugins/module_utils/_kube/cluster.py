@@ -16,7 +16,7 @@ from .._owners.judge import Judge
 from .actions import Change
 from .archive import ClusterArchive
 from .chains import after_deleting
-from .client.discovery import LEASES, Endpoint
+from .client.discovery import LEASES
 from .client.events import MOST_EVENTS, Events, release_message
 from .client.transport import Transport
 from .client.writes import Request, attempt
@@ -25,7 +25,7 @@ from .model.kinds import NAMESPACE
 from .model.lineage import Lineage
 from .model.places import line_of_owners
 from .model.released import Released, ReleasedLeader
-from .model.resources import Key, Resource
+from .model.resources import Resource
 from .model.settings import Scope, Settings
 from .model.snapshot import Snapshot
 from .model.store import Search
@@ -104,7 +104,7 @@ class Cluster(System[ClusterView, Finding]):
     def apply(self, batch: Sequence[Finding], note_change: Callable[[], None]) -> None:
         change = _change(batch[0])
         key = change.target.key
-        path = self._path_of(key)
+        path = self._reader.discovery.path_of(key)
         if lease := change.lease_to_create:
             attempt(self._transport, LEASES.path(key.namespace), Request("POST", lease))
         request = change.request()
@@ -113,7 +113,7 @@ class Cluster(System[ClusterView, Finding]):
         except NotAllowed:
             if not self._settings.kinds.is_newer(key[:2]):
                 raise
-            right = Right(key.group, key.kind, self._endpoint(key).plural, request.method.lower())
+            right = Right(key.group, key.kind, self._reader.discovery.endpoint_of(key).plural, request.method.lower())
             self._refused.add(right)
             raise NotGranted(f"this run may not {right}; {how_to_grant([right])}") from None
         if reply is not None:
@@ -124,7 +124,7 @@ class Cluster(System[ClusterView, Finding]):
                     attempt(self._transport, path, second)
 
     def notice_board(self) -> Annotations:
-        return Annotations(self._transport, self._path_of, self.events, self._settings.kinds)
+        return Annotations(self._transport, self._reader.discovery.path_of, self.events, self._settings.kinds)
 
     def log_changes(self, changes: Sequence[Progress]) -> list[str]:
         logged = changes[: self._events_left]
@@ -136,13 +136,6 @@ class Cluster(System[ClusterView, Finding]):
 
     def remaining(self, findings: Sequence[Finding]) -> dict[Finding, Remains]:
         return self._read_back.remaining(findings)
-
-    def _path_of(self, key: Key) -> str:
-        return self._endpoint(key).path(key.namespace, key.name)
-
-    def _endpoint(self, key: Key) -> Endpoint:
-        # The object has been read, so discovery knows its endpoint.
-        return cast("Endpoint", self._reader.discovery.endpoint(key.group, key.kind))
 
     def _workload_of(self, resource: Resource) -> Resource:
         line = line_of_owners(Lineage(self._reader.store, self._settings, 0.0), self._settings.kinds, resource)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import cast
 
 from .._core.deadline import Deadline
-from .client.discovery import Discovery, Endpoint
+from .client.discovery import Discovery
 from .client.transport import ApiError, Transport
 from .model.json_object import Json
 from .model.resources import Resource
@@ -49,7 +48,7 @@ class Manifests:
 
     def _get(self, resource: Resource) -> None:
         try:
-            raw = self._transport.get(self._endpoint(resource).path(*resource.key[2:]))
+            raw = self._transport.get(self._discovery.path_of(resource.key))
             self.read[resource.uid] = self._whole(resource, raw) if raw["metadata"]["uid"] == resource.uid else None
         except ApiError as error:
             self.read[resource.uid] = None if error.proves_absent(resource.key.name) else error
@@ -62,7 +61,8 @@ class Manifests:
             return self._whole(resource, raw) if resource else None
 
         try:
-            found = self._transport.list(self._endpoint(group[0]).path(group[0].key.namespace), pick, {})
+            key = group[0].key
+            found = self._transport.list(self._discovery.endpoint_of(key).path(key.namespace), pick, {})
         except ApiError as error:
             self.read.update(dict.fromkeys(wanted, error))
         else:
@@ -71,8 +71,4 @@ class Manifests:
     def _whole(self, resource: Resource, raw: Json) -> Json:
         """The items of a list lack their kind. managedFields is half of a pod, and says nothing about it."""
         raw["metadata"].pop("managedFields", None)
-        return {"apiVersion": self._endpoint(resource).api_version, "kind": resource.key.kind, **raw}
-
-    def _endpoint(self, resource: Resource) -> Endpoint:
-        # The object has been read, so discovery knows its endpoint.
-        return cast("Endpoint", self._discovery.endpoint(*resource.key[:2]))
+        return {"apiVersion": self._discovery.endpoint_of(resource.key).api_version, "kind": resource.key.kind, **raw}

@@ -21,6 +21,14 @@ _LONGEST_ARGUMENT = 100_000
 _LONGEST_RUN = 60_000
 
 
+def names_in(hostlist: str) -> list[str]:
+    """For a list that Slurm itself wrote. Empty if it cannot be read."""
+    try:
+        return expand(hostlist, "")
+    except InputError:
+        return []
+
+
 def expand(text: str, option: str) -> list[str]:
     """The names in the order of `scontrol show hostnames`."""
     if len(text) > _LONGEST_TEXT:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from .._core.errors import InputError, NoleakError
 from .._core.text import quoted
-from .._kube.client.discovery import Endpoint
 from .._kube.client.transport import Transport
 from .._kube.client.writes import MERGE_PATCH, Request
 from .._kube.model.holders import KUEUE_WORKLOAD
@@ -56,10 +53,8 @@ class Namespace:
         return f"There is no namespace {quoted(key.name)}." if self._reader.metadata([key])[key] is Gap.ABSENT else ""
 
     def patch(self, resource: Resource, patch: Json) -> Step:
-        # The object has been read, so discovery knows its endpoint.
-        endpoint = cast(Endpoint, self.discovery.endpoint(*resource.key[:2]))
         body = {**patch, "metadata": {**patch["metadata"], **resource.identity}}
-        return Step(endpoint.path(*resource.key[2:]), Request("PATCH", body, MERGE_PATCH))
+        return Step(self.discovery.path_of(resource.key), Request("PATCH", body, MERGE_PATCH))
 
     @property
     def now(self) -> float:

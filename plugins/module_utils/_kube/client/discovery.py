@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import threading
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from urllib.parse import quote
 
 from ..model.json_object import Json
+from ..model.resources import Key
 from .transport import ApiError, Transport
 
 
@@ -74,6 +75,13 @@ class Discovery:
         if failure:
             raise failure
         return None
+
+    def endpoint_of(self, key: Key) -> Endpoint:
+        """For an object that has been read, so that the cluster is known to have its kind."""
+        return cast(Endpoint, self.endpoint(key.group, key.kind))
+
+    def path_of(self, key: Key) -> str:
+        return self.endpoint_of(key).path(key.namespace, key.name)
 
     def _versions(self, group: str) -> list[str]:
         if not group:

@@ -15,7 +15,7 @@ from ..._core.times import format_time
 from ..actions import Change
 from ..model.json_object import Json
 from ..model.resources import Resource
-from .discovery import EVENTS, Discovery, Endpoint
+from .discovery import EVENTS, Discovery
 from .transport import ApiError, Transport
 
 MOST_EVENTS = 100
@@ -98,8 +98,7 @@ class Events:
 
     def _body(self, event: _Event, reason: str, event_type: str) -> Json:
         key, now = event.about.key, format_time(self._transport.now() or 0.0)
-        # The object has been read, so discovery knows its endpoint.
-        endpoint = cast(Endpoint, self._discovery.endpoint(key.group, key.kind))
+        endpoint = self._discovery.endpoint_of(key)
         return {
             "apiVersion": "v1",
             "kind": "Event",

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
-from ..._core.errors import InputError
 from ..._core.times import latest
 from ..._idle import work as idle
 from ..._usage.reading import Holder
-from ..hostlist import expand
+from ..hostlist import names_in
 from ..model import GPU, Job, Node
 from .unreadable import describe_unreadable
 from .view import JobsView, identity_of, ids_of
@@ -51,7 +49,7 @@ def _obstacle(job: Job) -> str:
     # A suspended job keeps its GPUs, and is not to blame for their silence.
     if job.state != {"RUNNING"}:
         return f"job {job.id} is {'+'.join(sorted(job.state))}"
-    return "" if job.started and _nodes(job) else f"Slurm does not say when and where job {job.id} started"
+    return "" if job.started and names_in(job.nodes) else f"Slurm does not say when and where job {job.id} started"
 
 
 def _running_since(job: Job) -> float | None:
@@ -59,14 +57,8 @@ def _running_since(job: Job) -> float | None:
     return latest(job.started, job.resumed or 0)
 
 
-def _nodes(job: Job) -> tuple[str, ...]:
-    with suppress(InputError):
-        return tuple(expand(job.nodes, ""))
-    return ()
-
-
 def _part(cluster: JobsView, job: Job) -> idle.Part:
-    nodes = _nodes(job)
+    nodes = tuple(names_in(job.nodes))
     holder = Holder(
         str(job.id),
         job.gpus,

@@ -50,7 +50,7 @@ def is_interactive(work: Work) -> bool:
 
 def step_history(slurm: Slurm, files: NoticeFiles, policy: Policy, *, check_mode: bool) -> StepHistory | None:
     """None if the task skips the rule that needs it."""
-    is_reaped = _RULE in policy.reap or any(_RULE in entry.reap for entry in policy.policies.entries)
+    is_reaped = policy.may_reap(_RULE)
     return None if _RULE in policy.skip else StepHistory(slurm, files, is_reaped=is_reaped, check_mode=check_mode)
 
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
-from ..._core.errors import InputError
 from ..._core.finding import Evidence, Holding, Subject, Suspect
 from ..._core.text import counted, printable, some
 from ..._core.times import latest
-from ..hostlist import expand
+from ..hostlist import names_in
 from ..model import GPU, Node
 from ..reservations import Reservation
 from .finding import Finding, Target
@@ -99,10 +97,7 @@ def reserved_holdings(cluster: Snapshot) -> list[Holding]:
 
 def _unused(cluster: Snapshot) -> Iterator[tuple[Reservation, list[Node], list[Holding]]]:
     running = [job for job in cluster.jobs or () if "PENDING" not in job.state] if cluster.reservations else []
-    in_use: set[str] = set()
-    for hostlist in {job.nodes for job in running}:
-        with suppress(InputError):
-            in_use.update(expand(hostlist, ""))
+    in_use = {name for hostlist in {job.nodes for job in running} for name in names_in(hostlist)}
     for reservation in cluster.reservations:
         holders = printable(reservation.holders, 60)
         nodes = [node for name in reservation.nodes if (node := cluster.nodes.get(name)) and _could_work(node, cluster)]

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 
-from ..._core.errors import InputError
 from ..._core.finding import Holding, Place, Verdict
 from ..._core.notice import Notice
 from ..._core.progress import Outcome
@@ -16,7 +14,7 @@ from ..._core.system import EarlierRequest, Fleet, Protection
 from ..._core.text import printable
 from ..._owners.status import KEPT, UNKNOWN
 from ..archive import Original
-from ..hostlist import expand, natural_order
+from ..hostlist import names_in, natural_order
 from ..marks import kept_by
 from ..model import GPU, Job
 from .actions import Cancel, Release
@@ -47,10 +45,8 @@ class JobsView(Snapshot):
         jobs = [each for each in finding.depends_on if isinstance(each, Job)]
         if not jobs or finding.subject.kind != "SlurmJob":
             return Place()
-        nodes: set[str] = set()
-        for hostlist in {job.nodes for job in jobs if "PENDING" not in job.state}:
-            with suppress(InputError):
-                nodes.update(expand(hostlist, ""))
+        hostlists = {job.nodes for job in jobs if "PENDING" not in job.state}
+        nodes = {name for hostlist in hostlists for name in names_in(hostlist)}
         workload = f"SlurmJob {family_of(jobs[0])} ({printable(jobs[0].name, 60)})"
         return Place(nodes=sorted(nodes, key=natural_order), workload=workload)
 

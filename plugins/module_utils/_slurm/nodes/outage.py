@@ -6,7 +6,7 @@ from enum import Enum
 
 from ..._core.finding import Evidence, Subject
 from ..._core.text import printable, some
-from ..model import GPU, Node
+from ..model import Node
 from .finding import Target
 from .snapshot import Snapshot, node_subject
 
@@ -62,7 +62,7 @@ def outage_target(cluster: Snapshot, node: Node, outage: Outage | None) -> Targe
 
 def lost_gpus(cluster: Snapshot, node: Node) -> dict[str, dict[str, float]]:
     """Those of a node with a job are left out, because the sweep of jobs counts what that holds."""
-    return {node.name: {GPU: node.gpus}} if node.gpus and not cluster.is_busy(node) else {}
+    return {} if cluster.is_busy(node) else node.all_gpus
 
 
 def outage_evidence(cluster: Snapshot, node: Node, outage: Outage) -> Evidence:

@@ -9,10 +9,9 @@ from functools import cached_property
 
 from ..._clouds.addresses import aliases_of, as_ip_address, normalized
 from ..._clouds.source import Instance
-from ..._core.errors import InputError
 from ..._core.finding import Subject, Unknown
 from ..._core.system import Protection
-from ..hostlist import expand
+from ..hostlist import names_in
 from ..marks import kept_by
 from ..model import Job, Node
 from .settings import Settings
@@ -306,10 +305,7 @@ class Snapshot:
         index = defaultdict(list)
         for job in self.jobs or ():
             if job.nodes and not job.has_freed_its_nodes:
-                try:
-                    names = expand(job.nodes, "")
-                except InputError:
-                    names = []
+                names = names_in(job.nodes)
                 # A job whose nodes are not known may be on any node.
                 for name in names if names and "nodes" not in job.unreadable else self.nodes:
                     index[name].append(job)

@@ -12,6 +12,10 @@ pytestmark = pytest.mark.usefixtures("clock")
 KEPT, BLOCKED = Protection(Outcome.KEPT, "a keep mark"), Protection(Outcome.BLOCKED, "a failed read")
 
 
+def guarded(found, rule, view, policy):
+    return guard(found, view, policy.terms_for(found, rule, view))
+
+
 @pytest.mark.parametrize(
     ("fields", "protection", "outcome"),
     [
@@ -34,7 +38,7 @@ KEPT, BLOCKED = Protection(Outcome.KEPT, "a keep mark"), Protection(Outcome.BLOC
     ids=str,
 )
 def test_what_keeps_a_finding_from_being_acted_on(fields, protection, outcome):
-    found = guard(finding("it", **fields), "ended", FakeView(protections={"it": protection}), Policy(min_age=300))
+    found = guarded(finding("it", **fields), "ended", FakeView(protections={"it": protection}), Policy(min_age=300))
 
     assert (found and found.outcome) == outcome
 
@@ -43,10 +47,10 @@ def test_what_keeps_a_finding_from_being_acted_on(fields, protection, outcome):
     ("reap", "age", "outcome"), [("idle", 300, None), ("idle", 1, "too_young"), ("other", 300, "reported")]
 )
 def test_reap_allows_only_the_rule_that_it_names_and_min_age_still_holds(reap, age, outcome):
-    found = guard(finding("it", verdict=Suspect, age=age), "idle", FakeView(), Policy(reap=frozenset([reap])))
+    found = guarded(finding("it", verdict=Suspect, age=age), "idle", FakeView(), Policy(reap=frozenset([reap])))
 
     assert (found and found.outcome) == outcome
 
 
 def test_a_time_in_the_future_is_not_old_even_without_a_min_age():
-    assert guard(finding("it", age=-1), "ended", FakeView(), Policy(min_age=0)).reason.endswith("in the future")
+    assert guarded(finding("it", age=-1), "ended", FakeView(), Policy(min_age=0)).reason.endswith("in the future")
