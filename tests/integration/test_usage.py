@@ -1,5 +1,6 @@
 """The meter against the real Prometheus."""
 
+import math
 import re
 import time
 from dataclasses import replace
@@ -11,6 +12,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._usage.reading impo
 from lab import debian
 from lab.gpu_exporter import BUSY, QUIET, Gpu, GpuExporter
 from lab.prometheus import PrometheusLab
+from lab.tsdb import Trace
 from lab.wait import until
 from support import usage_traces
 from support.metering import meter, outcomes
@@ -154,6 +156,21 @@ def test_a_query_holds_under_250_samples_a_device_at_any_interval_and_window(mon
 
     assert {(outcomes(each), each.devices[0].since) for each in readings.values()} == {("quiet", END - span)}
     assert 60 <= max(peaks) < 250
+
+
+def test_stored_series_read_back_as_they_were_written():
+    values = [0, 0, 1, 1 + 2**-52, -1 - 2**-51, 62.125, 62.5, math.inf, 1e-300, 390] * 25
+    traces = {
+        pod: Trace(range(start, start + len(own) * 30_000, 30_000), own)
+        for pod, start, own in (("é", int(ago(200)) * 1000 + 7, values), ("b", int(ago(9)) * 1000, [5]))
+    }
+    traces["twin"] = traces["é"]
+
+    with PrometheusLab(stored=[({"__name__": "x", "pod": pod}, trace) for pod, trace in traces.items()]) as lab:
+        rows = lab.query("x[1d]", END)
+
+    got = {row["metric"]["pod"]: [(round(at * 1000), float(value)) for at, value in row["values"]] for row in rows}
+    assert got == {pod: list(zip(each.milliseconds, each.values, strict=True)) for pod, each in traces.items()}
 
 
 def test_on_seeded_traces_no_active_work_is_flagged_and_the_plain_rule_flags_some():

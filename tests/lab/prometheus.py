@@ -19,6 +19,7 @@ from lab.cache import cached
 from lab.daemons import Daemons
 from lab.errors import LabError
 from lab.gpu_exporter import Gpu
+from lab.tsdb import Trace, varint, write_block
 
 _LARGEST_WRITE = 4_000_000
 
@@ -29,8 +30,14 @@ def program() -> Path:
 
 
 class PrometheusLab(Lab):
-    def __init__(self, scrape_configs: Sequence[dict] = (), options: Sequence[str] = ()):
-        self._config, self._options = {"scrape_configs": list(scrape_configs)}, options
+    def __init__(
+        self,
+        scrape_configs: Sequence[dict] = (),
+        options: Sequence[str] = (),
+        stored: Iterable[tuple[dict, Trace]] = (),
+    ):
+        """It starts with the `stored` series on its disk, which is far faster than a backfill for a large fleet."""
+        self._config, self._options, self._stored = {"scrape_configs": list(scrape_configs)}, options, stored
         # Each GPU that goes on being written, with the time of its last sample.
         self._live: list[list] = []
         self._lock = threading.Lock()
@@ -43,6 +50,7 @@ class PrometheusLab(Lab):
         daemons = Daemons()
         cleanup.callback(daemons.stop)
         (daemons.dir / "prometheus.yml").write_text(json.dumps(self._config))
+        write_block(daemons.dir / "data", self._stored)
         daemons.start("prometheus", command)
 
         def address() -> re.Match[str] | None:
@@ -112,7 +120,7 @@ class PrometheusLab(Lab):
 
     def _send(self, request: bytearray) -> None:
         # Snappy's format, as one literal: nothing is compressed.
-        body = _varint(len(request)) + b"\xfc" + struct.pack("<I", len(request) - 1) + request
+        body = varint(len(request)) + b"\xfc" + struct.pack("<I", len(request) - 1) + request
         headers = {"Content-Type": "application/x-protobuf", "Content-Encoding": "snappy"}
         url = f"{self.url}/api/v1/write"
         reply = urllib3.request("POST", url, body=body, headers=headers, retries=False, timeout=130)
@@ -135,13 +143,9 @@ def _series_of(gpu: Gpu, moments: Sequence[float]) -> list[tuple[dict, list[tupl
 @cache
 def _around_value(moment: float) -> tuple[bytes, bytes]:
     """A Sample of Prometheus' prompb/types.proto, before and after the eight bytes of its value."""
-    tail = b"\x10" + _varint(round(moment * 1000))
+    tail = b"\x10" + varint(round(moment * 1000))
     return bytes([0x12, 9 + len(tail), 0x09]), tail
 
 
 def _field(number: int, content: bytes) -> bytes:
-    return bytes([number << 3 | 2]) + _varint(len(content)) + content
-
-
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+    return bytes([number << 3 | 2]) + varint(len(content)) + content

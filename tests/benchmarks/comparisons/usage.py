@@ -3,20 +3,21 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
 import time
+from collections import Counter
+from statistics import median
 
+from benchmarks import gpu_fleet
 from benchmarks.arguments import at_least
-from benchmarks.measure import Contender, compare
-from benchmarks.report import print_figures, print_target
-from lab.gpu_exporter import BUSY, QUIET, Gpu
+from benchmarks.measure import Contender, run_once
+from benchmarks.report import MB, print_rows, print_target
 from lab.prometheus import PrometheusLab
 from support.running import ROOT
 
 ONLY_BY_NAME = True
-# The same as in the product's survey.py and in usage_reader.py.
-AT_ONCE, GPUS_PER_POD = 3, 4
+# The same as in the product's survey.py.
+AT_ONCE = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,33 +27,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    pods, end, window = options.devices // GPUS_PER_POD, time.time(), options.minutes * 60
-    loads = [BUSY if n % 4 else QUIET for n in range(pods)]
-    expected = {"quiet": loads.count(QUIET) * GPUS_PER_POD, "busy": loads.count(BUSY) * GPUS_PER_POD}
-    gpus = (
-        Gpu.of_pod("ml", f"p{n}", f"n{n // 2}", load, index, interval=options.interval)
-        for n, load in enumerate(loads)
-        for index in range(GPUS_PER_POD)
-    )
+    devices, end, window = options.devices, int(time.time()), options.minutes * 60
+    read = {}
 
     def fault_in(output: str) -> str | None:
-        states = json.loads(output)["states"]
-        return None if states == expected else f"read {states}"
+        read.update(json.loads(output))
+        wrong = gpu_fleet.wrong_readings(devices, read["states"])
+        return f"pods were misread: {wrong.most_common(3)}" if wrong else None
 
     env = {**os.environ, "PYTHONPATH": f"{ROOT / 'tests'}:{ROOT / 'collections'}"}
-    with PrometheusLab() as lab:
-        print(f"Backfilling {pods * GPUS_PER_POD} GPUs")
-        lab.backfill(gpus, end - window - 180, end)
-        reader = [sys.executable, "-m", "benchmarks.usage_reader", lab.url, *map(str, (options.devices, end, window))]
-        queries = json.loads(subprocess.check_output(reader, env=env))["queries"]
+    print(f"Writing {options.minutes} minutes of {devices} GPUs")
+    with PrometheusLab(stored=gpu_fleet.series(devices, end - window - 180, end, options.interval)) as lab:
+        reader = [sys.executable, "-m", "benchmarks.usage_reader", lab.url, devices, end, window]
         sender = [sys.executable, "-m", "benchmarks.bare_queries", lab.url, AT_ONCE]
-        baseline = Contender(
-            f"{len(queries)} bare queries",
-            sender,
-            env,
-            lambda output: None if output.strip() == "success" else output,
-            json.dumps(queries),
-        )
-        ours, bare = compare([Contender("the meter", reader, env, fault_in), baseline], options.runs)
-    print_figures([ours, bare], {"BARE": bare})
-    print_target("the meter's time", ours.median / bare.median, 1.5, " times that of the bare queries")
+        ours, bare, slowest = [], [], []
+        # A round takes minutes, so all are timed. The meter goes first, because it tells which queries to send.
+        for number in range(options.runs):
+            print(f"Timing round {number + 1} of {options.runs}")
+            ours.append(run_once(Contender("the meter", reader, env, fault_in)))
+            slowest.append(read["slowest"])
+            bare.append(run_once(Contender("the bare queries", sender, env, _refusal_in, json.dumps(read["queries"]))))
+    rows = {"the meter": ours, "its slowest query": slowest, f"{len(read['queries'])} bare queries": bare}
+    print_rows(
+        [("", "MEDIAN", "RANGE")]
+        + [(name, f"{median(own):.2f} s", f"{min(own):.2f}-{max(own):.2f} s") for name, own in rows.items()]
+    )
+    states = Counter(state for own in read["states"].values() for state in own)
+    print(f"\nRead as expected: {', '.join(f'{count} {state}' for state, count in states.items())}.")
+    print(f"The meter's process took {read['peak_bytes'] / MB:.0f} MB.")
+    print(f"Cores: {len(os.sched_getaffinity(0))}. Load average: {os.getloadavg()[0]:.1f}.")
+    print_target("the meter's time", median(ours) / median(bare), 1.5, " times that of the bare queries")
+
+
+def _refusal_in(output: str) -> str | None:
+    return None if output.strip() == "success" else output
