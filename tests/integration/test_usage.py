@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from ansible_collections.noleak.cluster.plugins.module_utils._usage import tracing
+from ansible_collections.noleak.cluster.plugins.module_utils._usage import queries, tracing
 from ansible_collections.noleak.cluster.plugins.module_utils._usage.reading import Holder, describe_peaks
 
 from lab import debian
@@ -61,6 +61,25 @@ def test_quiet_is_traced_back_to_the_last_work_or_gap(readings, kind):
     assert since == ago(200) if kind == "nothing" else ago(120) <= since <= ago(105)
 
 
+def test_a_very_large_fleet_is_traced_in_groups_of_named_cards_with_the_same_result(prometheus, monkeypatch):
+    holders = [CASES[f"noticed-{kind}"][0] for kind in BREAKS]
+    monkeypatch.setattr(tracing, "_MOST_POINTS", 0)
+    at_once = meter(prometheus.url).read(holders, END, replay=True)
+    monkeypatch.setattr(queries, "_MOST_NAMED", 3)
+    asking, rows = meter(prometheus.url), []
+    send = asking._server.courses
+
+    def counting(*arguments):
+        reply = send(*arguments)
+        rows.append(len(reply))
+        return reply
+
+    asking._server.courses = counting
+
+    assert asking.read(holders, END, replay=True) == at_once
+    assert max(rows) == 3 < len(holders)
+
+
 def test_matchers_select_one_cluster_and_stay_text(prometheus):
     odd = 'a"} or vector(0) #\\ é😀'
     for cluster, load in ((odd, QUIET), ("b", BUSY)):
@@ -111,7 +130,7 @@ def test_a_gpu_of_the_lab_goes_on_after_its_backfill(prometheus):
 def test_queries_do_not_grow_with_devices_and_need_at_most_500_samples_for_each():
     """The default limit of 50 million samples is 500 for each of 100,000 devices. A day has the most slices."""
 
-    def queries(lab, holders):
+    def asked(lab, holders):
         asking = meter(lab.url)
         sent, send = [], asking._server._http.query
         asking._server._http.query = lambda *arguments: sent.append(arguments) or send(*arguments)
@@ -121,7 +140,7 @@ def test_queries_do_not_grow_with_devices_and_need_at_most_500_samples_for_each(
     with PrometheusLab(options=[f"--query.max-samples={500 * len(holders)}"]) as lab:
         lab.backfill((Gpu.of_pod("ml", each.pod, "n1", QUIET, interval=120) for each in holders), END - 25 * HOUR, END)
 
-        assert queries(lab, holders) == ({"quiet"}, queries(lab, holders[:1])[1])
+        assert asked(lab, holders) == ({"quiet"}, asked(lab, holders[:1])[1])
 
         lab.backfill([Gpu.of_pod("ml", "0", "n1", QUIET, index=1, interval=5)], END - 25 * HOUR, END - 5 * HOUR)
         (device,) = read_one(lab.url, holders[0]).devices

@@ -1,4 +1,7 @@
-"""Measures holders. The number of queries depends on the sources and the distinct windows, and not on the devices."""
+"""Measures holders. The number of queries depends on the sources and the distinct windows, and not on the devices.
+
+Only tracing in a very large fleet takes more.
+"""
 
 from __future__ import annotations
 

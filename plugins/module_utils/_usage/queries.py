@@ -42,6 +42,11 @@ def can_name(cards: Collection[str]) -> bool:
     return len(cards) <= _MOST_NAMED
 
 
+def in_groups_to_name(cards: Collection[str]) -> list[set[str]]:
+    ordered = sorted(cards)
+    return [set(ordered[first : first + _MOST_NAMED]) for first in range(0, len(ordered), _MOST_NAMED)]
+
+
 class Queries:
     def __init__(self, source: Source, matchers: Mapping[str, str], slice_: int, cards: Collection[str] = ()):
         """`cards` are values of the first device label. If they are few, the server reads only their series."""
