@@ -55,7 +55,9 @@ def sweep_cluster(
     close_history(task, history, plan)
     # First, because only the first few warnings are shown.
     plan.warnings[:0] = cluster.warnings()
-    if (policy.policies.entries or settings.scope.globs) and (known := cluster.namespaces()):
+    if (policy.policies.entries or settings.scope.globs or task.options.get("exclude_namespaces")) and (
+        known := cluster.namespaces()
+    ):
         plan.warnings[:0] = [
             *settings.scope.about_unmatched([site.name for site in known]),
             *policy.policies.about_namespaces(known, are_all=settings.scope.namespaces is None),

@@ -109,6 +109,17 @@ class PolicyList:
                 yield f"The policy {entry.name} matches no namespace {where}; check its spelling."
             elif are_all:
                 yield from _about_strays(entry, entry.match.namespaces, names, "namespace")
+                if entry.mode is not Mode.RELEASE and self._is_shadowed(entry, known):
+                    yield f"The policy {entry.name} decides nothing, because earlier ones match first; move it up."
+
+    def _is_shadowed(self, entry: Entry, known: Sequence[InNamespace]) -> bool:
+        if not entry.match.namespace_selector and set(entry.match.namespaces) <= {"*"}:
+            # A policy for all the rest may have no rest.
+            return False
+        # No policy names the blank rule, so it stands for those that no earlier policy names.
+        rules = entry.match.rules or [""]
+        sites = (site for site in known if entry.match.covers(site) is not False)
+        return all(self.matches(site, rule).certain not in (entry, None) for site in sites for rule in rules)
 
     def about_partitions(self, names: Iterable[str]) -> Iterator[str]:
         known = set(names)

@@ -61,6 +61,9 @@ class Gang:
         for member in unfinished:
             if any(self._is_named_as_leader(each) for each in (member.top, *member.labelled) if not each.ended_as):
                 return f"{member.top} is alive and has a leader's name; if it leads, give it the label {ROLE}=leader"
+            roles = (role for each in (member.top, *member.labelled) for role in each.named_in(ROLE))
+            if any(role.strip().lower() == "leader" for role in roles):
+                return f"{member.top} is alive and seems meant to lead; if so, give it exactly the label {ROLE}=leader"
         by_name = (*self.led_by_name, *(leader.member for leader in self._released if leader.by_name))
         if any(not self._is_named_as_leader(leader.top) for leader in by_name):
             for member in (member for member in unfinished if not cluster.pods_going_with(member.top)):
@@ -173,7 +176,8 @@ def _released_leaders(cluster: Snapshot) -> dict[tuple[str, str], list[ReleasedL
 
 
 def _has_leader_label(resource: Resource) -> bool:
-    return "leader" in resource.named_in(ROLE)
+    """An annotation on the object itself is only a sign that it may lead."""
+    return any(marks.get(ROLE) == "leader" for marks in (resource.labels, *resource.facts.get("templates", ())))
 
 
 def find_gangs(cluster: Snapshot) -> list[Gang]:

@@ -15,7 +15,7 @@ from ..._owners.reference import Owner, PodOwner, Unresolvable, parse_owner
 from ..._owners.status import ENDED, UNRESOLVABLE
 from .kinds import POD
 from .labelled import may_have_live_labelled_owner
-from .marks import OWNER, RESTORED
+from .marks import OWNER, RESTORED, ROLLED_BACK
 from .resources import Key, Pod, Reference, Resource, namespace_key, pod_key
 from .settings import Settings
 from .store import Gap, Store, Unreadable
@@ -189,6 +189,15 @@ class Lineage:
             return f"it is not older than the new {namesake}, so both may have been restored from a backup"
         return ""
 
+    def sign_of_rollback(self, resource: Resource, mark: str) -> str:
+        """`kubectl rollout undo` gives a Deployment the marks of an old revision, also one that its owner removed."""
+        if resource.key[:2] != ("apps", "Deployment") or mark not in resource.annotations:
+            return ""
+        for revision in self._children.get(resource.uid, ()):
+            if ROLLED_BACK in revision.annotations and revision.annotations.get(mark) == resource.annotations[mark]:
+                return f"it was rolled back, which may have brought back an old {mark} mark; remove that, or delete it"
+        return ""
+
     def was_restored(self, resource: Resource, after: float | None) -> bool:
         """Whether a restore made it, or made a workload above it, no earlier than `after`."""
         family = (resource, *map(self._store.get, self.ancestor_keys([resource])))
@@ -263,7 +272,12 @@ class Lineage:
                 return ()
         is_own_work = mark is not None or any(self._settings.kinds.runs(key, resource.key) for key in finished)
         outlived = bool(finished) and not is_own_work
-        return tuple(higher.values()) or (Abandoned(resource, Ending.of_all(endings), outlived),)
+        if higher:
+            return tuple(higher.values())
+        ending = Ending.of_all(endings)
+        if mark and not ending.doubt:
+            ending = ending._replace(doubt=self.sign_of_rollback(resource, OWNER))
+        return (Abandoned(resource, ending, outlived),)
 
     def _prove_ending(self, resource: Resource) -> Ending | None:
         ended = resource.ended_at or self._last_end_of_a_container(resource)
@@ -310,6 +324,8 @@ class Lineage:
             return _Mark(fault=owner.reason)
         if not isinstance(owner, PodOwner) or not self._is_local(owner):
             return self._foreign_mark(owner, resource)
+        if owner.uid not in self._pod_keys and (workload := self._unfinished_by_uid.get(owner.uid)):
+            return _Mark(fault=f"has the UID of {workload}, which is not a pod; use an owner reference or a link")
         # The UID decides: a mark built from $HOSTNAME can have the wrong name for a pod that is alive.
         key = self._pod_keys.get(owner.uid) or pod_key(owner.namespace, owner.name)
         # A sweep of some namespaces cannot rule out that the pod lives in another.
@@ -332,6 +348,10 @@ class Lineage:
     def _pod_keys(self) -> dict[str, Key]:
         unread = (each for each in self._store.unread() if each.key[:2] == POD)
         return {pod.uid: pod.key for pod in (*self._store.all(POD), *unread)}
+
+    @cached_property
+    def _unfinished_by_uid(self) -> dict[str, Resource]:
+        return {each.uid: each for each in self._store.all() if not each.ended_as and not isinstance(each, Pod)}
 
     @cached_property
     def _children(self) -> dict[str, list[Resource]]:

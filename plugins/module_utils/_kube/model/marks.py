@@ -20,6 +20,16 @@ REDEPLOY_FINALIZER = "noleak.cluster/redeploy"
 # Velero puts this label on all that it restores. The new objects have new UIDs, and their marks name the old ones.
 RESTORED = "velero.io/restore-name"
 
+# Kubernetes puts this on a Deployment's ReplicaSet when the Deployment goes back to it.
+ROLLED_BACK = "deployment.kubernetes.io/revision-history"
+
+# Whoever writes one of these wants a keep mark. A fixed set costs nothing while annotations are read.
+MISSPELT_KEEPS = frozenset(
+    f"noleak{middle}{word}"
+    for middle in (".cluster/", "-cluster/", ".cluster.io/", ".io/", "/", ".cluster.", ".", "-")
+    for word in ("keep", "Keep", "KEEP", "keep-until", "keep_until", "keepUntil", "keep-alive")
+) - {KEEP}
+
 MIRROR_POD = "kubernetes.io/config.mirror"
 
 YUNIKORN_APP = "yunikorn.apache.org/app-id"
@@ -56,7 +66,7 @@ OTHER_CLEANERS = frozenset({GITLAB_TTL, JANITOR_TTL, JANITOR_EXPIRES})
 ANNOTATIONS_READ = frozenset(
     {KEEP, EXPIRES, OWNER, NOTICE, MIRROR_POD, YUNIKORN_APP, YUNIKORN_PARAMETERS, *YUNIKORN_PLACEHOLDER, *GROUP_NAMES}
 )
-ANNOTATIONS_READ |= {STOPPED, RECREATED_FROM}
+ANNOTATIONS_READ |= {STOPPED, RECREATED_FROM, ROLE, ROLLED_BACK, *MISSPELT_KEEPS}
 ANNOTATIONS_READ |= {*GITLAB_ANNOTATIONS, *JENKINS_ANNOTATIONS}
 ANNOTATIONS_READ |= {KAI_FRACTION, KAI_MEMORY, KAI_DEVICES, *OTHER_CLEANERS}
 ANNOTATIONS_READ |= {KUEUE_SERVING, KUEUE_RETRIABLE}

@@ -69,10 +69,15 @@ class Scope:
 
     def about_unmatched(self, existing: Sequence[str]) -> list[str]:
         included = list(filter(self.includes, existing))
-        return [
+        about_globs = [
             f"namespaces has {glob}, which matches no namespace that may be swept; check its spelling."
             for glob in self.globs
             if not any(fnmatchcase(name, glob) for name in included)
+        ]
+        return about_globs + [
+            f"exclude_namespaces has {pattern}, which matches no namespace of this cluster; check its spelling."
+            for pattern in self.excluded
+            if not any(fnmatchcase(name, pattern) for name in (*SYSTEM_NAMESPACES, *existing))
         ]
 
     def includes(self, namespace: str) -> bool:

@@ -10,7 +10,7 @@ from ..._core.progress import Outcome
 from ..._core.system import Protection
 from ..actions import Delete
 from ..model.kinds import is_revision
-from ..model.marks import OWNER
+from ..model.marks import MISSPELT_KEEPS, OWNER
 from ..model.resources import Key, Pod, Resource, namespace_key
 from ..model.snapshot import Snapshot
 from ..model.store import Gap, Read, Search, Unreadable
@@ -58,6 +58,10 @@ def keep_mark(cluster: Snapshot, keys: Iterable[Read]) -> Protection | None:
         for marks in (marked.annotations, marked.labels) if isinstance(marked, Resource) else ():
             if KEEP in marks and (kept := keep_protection(marks[KEEP], f"{KEEP} on {marked}", cluster.now)):
                 return kept
+            for name in sorted(MISSPELT_KEEPS.intersection(marks)):
+                if keep_protection(marks[name], name, cluster.now):
+                    reason = f"{name} on {marked} is taken for a keep mark; rename it to {KEEP}"
+                    return Protection(Outcome.KEPT, reason, warning=True)
     return None
 
 

@@ -29,6 +29,8 @@ def past_its_end(cluster: Snapshot, resource: Resource) -> Finding | None:
     if any(EXPIRES in child.annotations and not _passed_expiry(child, cluster.now) for child in below):
         return None
     text, since = f"it expired at {format_time(expiry)}", latest(expiry, resource.created)
+    if doubt := cluster.lineage.sign_of_rollback(resource, EXPIRES):
+        return reported(cluster, resource, Evidence(text, since), doubt)
     controller = cluster.lineage.controller(resource)
     if controller is Gap.ABSENT:
         return Leak(deleting(cluster, resource), Evidence(text, since, owner=_workload_of(cluster, resource)))

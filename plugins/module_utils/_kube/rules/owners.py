@@ -82,6 +82,8 @@ def unreadable_expiry(resource: Resource) -> str | None:
     text = resource.annotations.get(EXPIRES)
     if text is None or parse_time(text) is not None:
         return None
+    if text.startswith(("0001-01-01T", "1970-01-01T")):
+        return f"its {EXPIRES} mark is {quoted(text)}, which programs write for a time that was never set"
     return f"its {EXPIRES} mark is {quoted(text)}, which is not an RFC 3339 time such as 2030-01-31T12:00:00Z"
 
 

@@ -179,3 +179,16 @@ def test_explain_says_when_the_notice_runs_out(scene):
 
     assert (answer.findings, answer.settings) == ([("itself", "expired", "warned")], {})
     assert f"notice, which runs out at {due}" in answer.words and "annotate pod/it" in answer.words
+
+
+def test_a_task_without_a_notice_waits_for_one_that_was_given(scene, clock):
+    scene.pod("told", annotations={EXPIRES: PAST})
+    due = sweep(scene).finding("told")["due"]
+    scene.pod("untold", annotations={EXPIRES: PAST})
+
+    result = sweep(scene, notice=None)
+
+    assert result.outcomes == {"told": ("expired", "warned"), "untold": ("expired", "done")}
+    assert result.finding("told")["due"] == due
+    clock.advance(HOUR + 60)
+    assert sweep(scene, notice=None).outcomes == {"told": ("expired", "done")}

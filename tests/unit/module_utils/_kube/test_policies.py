@@ -269,3 +269,23 @@ def test_explain_says_that_a_glob_leaves_it_out(teams):
 
     assert "It is out of scope: namespaces has only team-*." in answer.words
     assert answer.settings == {"noleak_namespaces": ["team-*", "prod"]}
+
+
+def test_a_policy_that_earlier_ones_leave_nothing_to_gives_a_warning(teams):
+    production = {"name": "production", "match": {"namespaces": ["prod"]}, "mode": "report"}
+    everything = {"match": {"namespaces": ["*"]}, "min_age": "1m"}
+    one_rule = {"match": {"rules": ["expired"]}, "min_age": "1m"}
+
+    assert sweep(teams, everything, production, check=True)["warnings"] == [
+        "The policy production decides nothing, because earlier ones match first; move it up."
+    ]
+    assert not sweep(teams, production, everything, check=True).get("warnings")
+    assert not sweep(teams, one_rule, production, check=True).get("warnings")
+
+
+def test_an_excluded_namespace_that_does_not_exist_gives_a_warning(teams):
+    result = teams["prod"].sweep(namespaces=None, exclude_namespaces=["prd", "team-*", "kube-*"], check=True)
+
+    assert result["warnings"] == [
+        "exclude_namespaces has prd, which matches no namespace of this cluster; check its spelling."
+    ]

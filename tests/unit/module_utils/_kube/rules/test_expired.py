@@ -1,5 +1,5 @@
 from support.kube_cases import FUTURE, PAST
-from support.rule_table import cases, goes, reported, stays
+from support.rule_table import cases, goes, kept, reported, stays
 from support.scene import EXPIRES, KEEP, in_seconds
 
 
@@ -54,3 +54,47 @@ def test_what_was_made_after_its_expiry_is_as_old_as_itself(scene, clock):
     assert scene.sweep(min_age="5m").outcomes == {"it": ("expired", "too_young")}
     clock.advance(300)
     assert scene.sweep(min_age="5m").outcomes == {"it": ("expired", "done")}
+
+
+def deployment(s, old_revision, **options):
+    it = s.workload("Deployment", "it", **options)
+    revision = s.workload("ReplicaSet", "it-1", owners=[it], annotations=old_revision)
+    s.pod("it-1-0", owners=[revision])
+    return it
+
+
+ROLLED_BACK = {"deployment.kubernetes.io/revision-history": "1"}
+
+
+@cases(
+    {
+        "never rolled back": goes(lambda s: deployment(s, {EXPIRES: PAST}, annotations={EXPIRES: PAST})),
+        "rolled back to a revision without the mark": goes(
+            lambda s: deployment(s, ROLLED_BACK, annotations={EXPIRES: PAST}), needs=["/replicasets"]
+        ),
+        "rolled back to a revision with the mark": reported(
+            lambda s: deployment(s, {EXPIRES: PAST, **ROLLED_BACK}, annotations={EXPIRES: PAST}), says="rolled back"
+        ),
+    }
+)
+def test_a_mark_that_a_rollback_may_have_brought_back_proves_nothing(scene, case):
+    case.check(scene, "expired")
+
+
+def expired_with(name, value, place="annotations"):
+    marks = {"annotations": {EXPIRES: PAST}, "labels": {}}
+    marks[place][name] = value
+    return lambda s: s.pod("it", **marks)
+
+
+@cases(
+    {
+        "a capital": kept(expired_with("noleak.cluster/Keep", "true"), says=f"rename it to {KEEP}"),
+        "a short prefix, as a label": kept(expired_with("noleak/keep", "true", "labels")),
+        "keep-until": kept(expired_with("noleak.cluster/keep-until", FUTURE)),
+        "keep-until that has run out": goes(expired_with("noleak.cluster/keep-until", PAST)),
+        "another tool's mark": goes(expired_with("example.com/keep", "true")),
+    }
+)
+def test_a_misspelt_keep_mark_keeps(scene, case):
+    case.check(scene, "expired")

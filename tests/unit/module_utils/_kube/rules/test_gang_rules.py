@@ -236,3 +236,28 @@ def test_a_rank_that_is_scheduled_before_the_second_look_saves_its_gang(scene):
 
     assert discover(scene, **REAP).finding("run-orch")["detail"] == "no longer true at the second look"
     assert scene.untouched(leader)
+
+
+@pytest.mark.parametrize(
+    ("marks", "outcome"),
+    [
+        ({"labels": {GANG: "run", "noleak.cluster/role": "Leader"}}, "reported"),
+        ({"labels": {GANG: "run"}, "annotations": LEADER}, "reported"),
+        ({"labels": {GANG: "run", "noleak.cluster/role": "worker"}}, "done"),
+    ],
+)
+def test_a_gang_stays_while_a_member_has_the_leaders_mark_with_a_slip(scene, marks, outcome):
+    first_step = member(scene, "run", "orch")
+    scene.pod("main", **marks)
+    scene.finish(first_step)
+
+    assert [finding["outcome"] for finding in discover(scene)["findings"]] == [outcome]
+
+
+def test_the_end_of_a_member_with_the_leaders_mark_as_an_annotation_proves_nothing(scene):
+    worker = member(scene, "run", "worker")
+    scene.finish(scene.pod("main", labels={GANG: "run"}, annotations=LEADER))
+
+    discover(scene)
+
+    assert scene.untouched(worker)

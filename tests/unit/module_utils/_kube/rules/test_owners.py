@@ -288,3 +288,34 @@ def test_owner_unknown(scene, case):
 def test_owner_finalized(scene, case):
     """Each case begins with one pod, the running owner that declares its end."""
     case.check(scene, "owner_finalized", owner=owner_mark(scene.pod("dispatcher"))[OWNER], min_age="1h")
+
+
+@pytest.mark.parametrize(
+    ("history", "outcome"), [({}, "done"), ({"deployment.kubernetes.io/revision-history": "1"}, "reported")]
+)
+def test_an_owner_mark_that_a_rollback_may_have_brought_back_proves_nothing(scene, history, outcome):
+    deployment = scene.workload("Deployment", "it", annotations=scene.gone_owner())
+    revision = scene.workload("ReplicaSet", "it-1", owners=[deployment], annotations={**scene.gone_owner(), **history})
+    scene.pod("it-1-0", owners=[revision])
+
+    assert scene.sweep().outcomes == {"it": ("owner_gone", outcome)}
+
+
+def test_work_whose_mark_has_the_uid_of_a_running_workload_stays_until_that_is_gone(scene):
+    job = scene.job("boss")
+    pod = scene.pod("boss-0", owners=[job])
+    scene.pod("it", annotations=owner_mark(job))
+
+    result = scene.sweep()
+
+    assert result.outcomes == {"it": ("owner_unknown", "reported")}
+    assert f"Job {scene.namespace}/boss, which is not a pod" in result.finding("it")["evidence"]
+    scene.api.delete(pod)
+    scene.api.delete(job)
+    assert scene.sweep().outcomes == {"it": ("owner_gone", "done")}
+
+
+def test_a_zero_time_of_expiry_is_not_called_malformed(scene):
+    scene.pod("it", annotations={EXPIRES: "1970-01-01T00:00:00Z"})
+
+    assert scene.sweep().finding("it")["evidence"].endswith("a time that was never set")
