@@ -1,9 +1,11 @@
 """Fills a lab without controllers with a busy cluster's workloads, of which 5% have leaked."""
 
 import itertools
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from benchmarks import copying
 from benchmarks.training_pod import training_pod
 from lab import objects, statuses
 from lab.api import THREADS
@@ -99,3 +101,31 @@ def plant(lab: KubeLab, pods: int) -> set[Leak]:
 
     with ThreadPoolExecutor(THREADS) as pool:
         return {leak for leaks in pool.map(plant_one, range(0, pods, PODS_PER_WORKLOAD), kinds) for leak in leaks}
+
+
+def large_lab(nodes: int) -> KubeLab:
+    """A lab for `multiply`, which needs the names of all nodes to be equally long."""
+    lab = KubeLab(nodes=nodes, kubelets="none", controllers=False)
+    lab.nodes = [f"gpu-{number:06}" for number in range(1, nodes + 1)]
+    return lab
+
+
+def multiply(lab: KubeLab, pods: int) -> set[Leak]:
+    """The same as `plant`, for whole namespaces. Only one of each sort is made through the API; the rest are copies."""
+    count, sorts = pods // PODS_PER_NAMESPACE, len(LEAKED)
+    own_nodes = lab.nodes[: sorts * PODS_PER_NAMESPACE // PODS_PER_NODE]
+    leaks = plant(lab, min(count, sorts) * PODS_PER_NAMESPACE)
+    by_namespace = {name: [leak for leak in leaks if leak.namespace == name] for name, _, _ in sorted(leaks)}
+    originals = {name: copying.Original(lab, name, [name, *own_nodes]) for name in by_namespace}
+    copies = {number: name for number, name in zip(range(sorts, count), itertools.cycle(originals))}
+
+    def names_in(number: int) -> dict[str, str]:
+        return {name: f"team-{number:08x}" for name in originals}
+
+    def lines() -> Iterator[str]:
+        nodes = itertools.cycle(lab.nodes)
+        for number, name in copies.items():
+            yield from originals[name].copy(number, {**names_in(number), **dict(zip(own_nodes, nodes))})
+
+    copying.store(lab, lines())
+    return leaks | {leak._replace(namespace=names_in(n)[name]) for n, name in copies.items() for leak in by_namespace[name]}
