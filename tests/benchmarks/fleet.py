@@ -103,6 +103,10 @@ def plant(lab: KubeLab, pods: int) -> set[Leak]:
         return {leak for leaks in pool.map(plant_one, range(0, pods, PODS_PER_WORKLOAD), kinds) for leak in leaks}
 
 
+def in_whole_namespaces(pods: int) -> int:
+    return pods - pods % PODS_PER_NAMESPACE
+
+
 def large_lab(nodes: int) -> KubeLab:
     """A lab for `multiply`, which needs the names of all nodes to be equally long."""
     lab = KubeLab(nodes=nodes, kubelets="none", controllers=False)
@@ -115,17 +119,14 @@ def multiply(lab: KubeLab, pods: int) -> set[Leak]:
     count, sorts = pods // PODS_PER_NAMESPACE, len(LEAKED)
     own_nodes = lab.nodes[: sorts * PODS_PER_NAMESPACE // PODS_PER_NODE]
     leaks = plant(lab, min(count, sorts) * PODS_PER_NAMESPACE)
-    by_namespace = {name: [leak for leak in leaks if leak.namespace == name] for name, _, _ in sorted(leaks)}
-    originals = {name: copying.Original(lab, name, [name, *own_nodes]) for name in by_namespace}
-    copies = {number: name for number, name in zip(range(sorts, count), itertools.cycle(originals))}
-
-    def names_in(number: int) -> dict[str, str]:
-        return {name: f"team-{number:08x}" for name in originals}
+    names = sorted({leak.namespace for leak in leaks})
+    originals = {name: copying.Original(lab, name, [name, *own_nodes]) for name in names}
+    copies = [(number, names[number % sorts], f"team-{number:08x}") for number in range(sorts, count)]
 
     def lines() -> Iterator[str]:
         nodes = itertools.cycle(lab.nodes)
-        for number, name in copies.items():
-            yield from originals[name].copy(number, {**names_in(number), **dict(zip(own_nodes, nodes))})
+        for number, name, new_name in copies:
+            yield from originals[name].copy(number, {name: new_name, **{node: next(nodes) for node in own_nodes}})
 
     copying.store(lab, lines())
-    return leaks | {leak._replace(namespace=names_in(n)[name]) for n, name in copies.items() for leak in by_namespace[name]}
+    return leaks | {leak._replace(namespace=new) for _, name, new in copies for leak in leaks if leak.namespace == name}

@@ -15,9 +15,9 @@ from support.packages import OLD_CLIENT, installed
 from support.running import playbook_command, playbook_env
 
 TARGET_PODS = 10_000
-MOST_OF_KUBECTL = 0.4
+MOST_OF_KUBECTL = 0.35
 ANSIBLE_BUNDLE = "ansible==12.3.0"
-MOST_MB = 150
+MOST_MB = 90
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,9 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    with KubeLab(nodes=fleet.nodes_for(options.pods), kubelets="none", controllers=False) as lab:
-        print(f"Planting {options.pods} pods")
-        sweep = Sweep(lab, options.pods, fleet.plant(lab, options.pods))
+    pods = fleet.in_whole_namespaces(options.pods)
+    with fleet.large_lab(fleet.nodes_for(pods)) as lab:
+        print(f"Planting {pods} pods")
+        sweep = Sweep(lab, pods, fleet.multiply(lab, pods))
         run_once(sweep.playbook_with_diff())
         print(f"The playbook finds exactly the {len(sweep.leaks)} planted leaks. Mean pod: {_mean_pod_bytes(lab)} B.")
         contenders = [sweep.playbook(), sweep.module(), sweep.kubectl(), sweep.bare_read()]
@@ -39,8 +40,8 @@ def run(options: argparse.Namespace) -> None:
     print_target("the playbook's time over kubectl's", playbook.median / kubectl.median, MOST_OF_KUBECTL)
     for k8s_info in slowest:
         print_target("the playbook's time over that of k8s_info", playbook.median / k8s_info.median, 1 / 8)
-    print_target("the module's time over the bare read's", module.median / bare.median, 1.3)
-    print_target("the playbook's whole process tree", playbook.peak.whole_tree / MB, MOST_MB, " MB")
+    print_target("the module's time over the bare read's", module.median / bare.median, 1.2)
+    print_target("the playbook's largest process", playbook.peak.largest_process / MB, MOST_MB, " MB")
     if options.pods != TARGET_PODS:
         print(f"The targets are meant for {TARGET_PODS} pods.")
 
