@@ -364,3 +364,19 @@ def test_a_pods_own_credentials_are_used_only_when_asked_for(connect, still_lab,
     transport = connect(in_cluster=True)
     (tmp_path / "token").write_text(still_lab.token + "\n")
     assert who(transport) == "admin"
+
+
+@pytest.mark.parametrize("login", ["token", "tokenFile", "auth-provider"])
+def test_each_kind_of_token_in_a_kubeconfig_is_sent(sweep, scene, tmp_path, login):
+    (tmp_path / "token").write_text(f"{scene.lab.token}\n")
+    provider = {"name": "gcp", "config": {"access-token": scene.lab.token, "expiry": in_seconds(3600)}}
+    user = {login: {"token": scene.lab.token, "tokenFile": str(tmp_path / "token"), "auth-provider": provider}[login]}
+    leaked = leak(scene)
+    assert sweep(kubeconfig=kubeconfig(scene.lab, user))["changed"] and scene.gone(leaked)
+
+
+def test_a_name_and_password_are_sent_as_basic_authentication(tmp_path):
+    given = {"host": "https://127.0.0.1:1", "username": "ann", "password": "pass:word"}
+    options = with_environment({"request_timeout": 30, "concurrency": 4, **given}, {})
+    headers = credentials.Credentials(options, Deadline(60), str(tmp_path)).session().headers
+    assert headers == (("Authorization", "Basic " + base64.b64encode(b"ann:pass:word").decode()),)

@@ -24,6 +24,8 @@ from lab.kubeconfig import write_kubeconfig
 
 FAULTS = ("hang", "reset", "cut", "lose_reply", "trickle")
 HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length", "host", "date"}
+# Faults change the text of a reply, so it must not be compressed.
+NOT_FORWARDED = {*HOP_HEADERS, "accept-encoding"}
 # Where Kubernetes does not use the HTTP phrase.
 STATUS_REASONS = {410: "Expired", 422: "Invalid", 500: "InternalError", 504: "Timeout"}
 
@@ -213,7 +215,7 @@ class _Exchange(BaseHTTPRequestHandler):
             request.method,
             request.path,
             body=request.body or None,
-            headers={key: value for key, value in request.headers.items() if key.lower() not in HOP_HEADERS},
+            headers={key: value for key, value in request.headers.items() if key.lower() not in NOT_FORWARDED},
             redirect=False,
             preload_content=False,
             decode_content=False,

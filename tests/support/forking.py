@@ -15,7 +15,7 @@ _ROOT = Path(__file__).resolve().parents[2]
 _PRELOADED = (
     *(f"{MODULES}.{path.stem}" for path in (_ROOT / "plugins/modules").glob("[a-z]*.py")),
     f"{MODULES.removesuffix('modules')}module_utils._slurm.jobs.catalog",
-    *("kubernetes.client.rest", "jmespath", "boto3", __name__),
+    *("urllib3", "yaml", "jmespath", "boto3", __name__),
 )
 
 

@@ -71,7 +71,9 @@ class MemoryServer:
     def credentials(self):
         """What the product's `Transport` needs. This server stands in for the connection pool."""
         session = SimpleNamespace(pool=self, headers=())
-        return SimpleNamespace(server="memory", url="", is_local=True, session=lambda: session, renew=lambda _: False)
+        return SimpleNamespace(
+            server="memory", url="", compresses=False, session=lambda: session, renew=lambda _: False
+        )
 
     def urlopen(self, method, url, body, headers, **_):
         request = Request(method, url, body and json.loads(body), time.monotonic())

@@ -7,6 +7,7 @@ import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import InputError
 from ansible_collections.noleak.cluster.plugins.module_utils._core.process import Finished
 from ansible_collections.noleak.cluster.plugins.module_utils._core.times import format_time, parse_duration, parse_time
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.json_object import without_managed_fields
 from ansible_collections.noleak.cluster.plugins.module_utils._owners.reference import Unresolvable, parse_owner
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm import hostlist
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.client import listings
@@ -141,3 +142,32 @@ def test_unfamiliar_json_is_read_or_is_a_slurm_error(changes):
 def test_a_hostlist_past_the_limits_is_refused_before_it_is_expanded(text):
     with pytest.raises(InputError, match=r"more than 200000 names|longer than 4 MiB"):
         hostlist.expand(text, "nodes")
+
+
+# Text that imitates the markers, as keys and as values.
+pieces = st.sampled_from(["managedFields", "spec", ',"managedFields":[', ']},"spec":', "[", "]", '"', "\\", "},", "a"])
+tricky_text = st.lists(pieces, min_size=1, max_size=2).map("".join)
+tricky = st.recursive(
+    tricky_text,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(tricky_text, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+def pod_list(*pods):
+    items = [{"metadata": {"a": other, "managedFields": fields}, "spec": spec} for other, fields, spec in pods]
+    return json.dumps({"items": items}, separators=(",", ":")).encode()
+
+
+@settings(seeded, max_examples=500)
+@given(st.lists(st.tuples(tricky, st.lists(tricky, max_size=2), tricky), max_size=3))
+def test_cutting_managed_fields_out_of_a_page_changes_nothing_else(pods):
+    def parsed(text):
+        return json.loads(text, object_pairs_hook=lambda pairs: {k: v for k, v in pairs if k != "managedFields"})
+
+    assert parsed(without_managed_fields(pod_list(*pods))) == parsed(pod_list(*pods))
+
+
+def test_ordinary_managed_fields_are_cut():
+    page = pod_list(*[("kept", [{"manager": "kubelet", "fieldsV1": {'k:{"name":"main"}': {}}}], {})] * 2)
+    assert json.loads(without_managed_fields(page)) == {"items": [{"metadata": {"a": "kept"}, "spec": {}}] * 2}

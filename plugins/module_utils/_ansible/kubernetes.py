@@ -9,7 +9,7 @@ from typing import Any
 
 from .._core.errors import InputError
 from .._core.executor import converge
-from .._core.packages import require
+from .._core.packages import require_installed
 from .._core.plan import Plan
 from .._core.text import quoted
 from .._idle.assessor import Assessor
@@ -76,7 +76,7 @@ def connect(task: Task) -> Transport:
     options = with_environment(task.options, os.environ)
     options["request_timeout"] = time_limit(options, "request_timeout")
     within(options, "concurrency", 1, 128)
-    require("kubernetes")
+    require_installed("kubernetes")
     credentials = Credentials(options, task.deadline, task.module.tmpdir)
     task.extra["server"] = credentials.server
     task.extra["cluster"] = options.get("cluster_name") or credentials.context_name or credentials.server

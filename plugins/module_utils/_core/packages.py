@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import sys
 from typing import Any
 
@@ -17,8 +17,15 @@ def require(module: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        missing = (error.name or module).partition(".")[0]
-        package = _PIP_NAMES.get(missing, missing)
-        raise InputError(
-            f"{missing_required_lib(package)}. To install it, run: {sys.executable} -m pip install {package}"
-        ) from None
+        raise _missing((error.name or module).partition(".")[0]) from None
+
+
+def require_installed(package: str) -> None:
+    """For a package that is slow to import, and that a run may or may not come to need."""
+    if importlib.util.find_spec(package) is None:
+        raise _missing(package)
+
+
+def _missing(module: str) -> InputError:
+    package = _PIP_NAMES.get(module, module)
+    return InputError(f"{missing_required_lib(package)}. To install it, run: {sys.executable} -m pip install {package}")

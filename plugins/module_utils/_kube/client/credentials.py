@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import ipaddress
 import os
+import tempfile
 import threading
 import time
 import urllib.request
@@ -19,8 +20,8 @@ from ..._core.packages import require
 from ..._core.paths import is_plain_path
 from ..._core.times import parse_time
 from .exec_plugin import run_exec_plugin
-from .kubeconfig import PATH_KEYS, Context, load_context
-from .pool import open_pool
+from .kubeconfig import Context, load_context
+from .pool import Proxy, Tls, open_pool
 
 T = TypeVar("T")
 
@@ -51,7 +52,8 @@ class Credentials:
         self.url = self._context.cluster["server"]
         address = urlsplit(self.url)
         self.server = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
-        self.is_local = _is_loopback(address.hostname or "")
+        self._is_local = _is_loopback(address.hostname or "")
+        self.compresses = not self._context.cluster.get("disable-compression")
         self.verifies_server = not self._context.cluster.get("insecure-skip-tls-verify")
         self._session = self._log_in()
 
@@ -87,17 +89,17 @@ class Credentials:
                 if expiry := parse_time(issued.get("expirationTimestamp")):
                     # A short-lived token or a wrong clock must not start the plugin for every request.
                     renew_at = max(expiry - _RENEW_BEFORE_EXPIRY, time.time() + _RENEW_BEFORE_EXPIRY)
-            configuration = self._in_time(lambda: self._configure(user))
-            pool = self._in_time(lambda: open_pool(configuration))
+            authorization = self._in_time(lambda: self._authorization(user))
+            pool = self._in_time(lambda: open_pool(self._tls(user), self._proxy(), self._options["concurrency"] + 1))
         except NoleakError:
             raise
         except Exception as error:
-            # The package's messages can quote the credentials.
+            # A library's message can quote the credentials.
             raise InputError(
                 f"The credentials for {self.server} cannot be loaded ({type(error).__name__}); "
                 "check that they work with kubectl."
             ) from None
-        return Session(pool, self._headers(configuration, user), renew_at)
+        return Session(pool, self._headers(authorization, user), renew_at)
 
     def _in_time(self, function: Callable[[], T]) -> T:
         return self._deadline.start(function).result(self._options["request_timeout"])
@@ -108,50 +110,75 @@ class Credentials:
             cluster["certificate-authority-data"] = base64.b64encode(authority).decode()
         return {**cluster, "proxy-url": self._options.get("proxy") or cluster.get("proxy-url")}
 
-    def _configure(self, user: dict[str, Any]) -> Any:
-        cluster = self._context.cluster
-        # The package would wait for ever on a pipe, and its errors do not say which entry is wrong.
-        for entry in (cluster, user):
-            for key in PATH_KEYS:
-                _content(entry, key)
+    def _authorization(self, user: dict[str, Any]) -> str | None:
+        if "auth-provider" in user and (provided := self._ask_auth_provider(user["auth-provider"])):
+            return provided
+        if token := user.get("token") or (_content(user, "tokenFile") or b"").decode():
+            return f"Bearer {token}"
+        if user.keys() >= {"username", "password"}:
+            login = f"{user['username']}:{user['password']}"
+            return str(require("urllib3").util.make_headers(basic_auth=login)["authorization"])
+        return None
+
+    def _ask_auth_provider(self, provider: dict[str, Any]) -> str | None:
+        """The kubernetes package renews these tokens. It is slow to import, so no other login waits for it."""
         configuration = require("kubernetes.client").Configuration()
         require("kubernetes.config.kube_config").KubeConfigLoader(
             {
                 "current-context": "chosen",
                 "contexts": [{"name": "chosen", "context": {"cluster": "chosen", "user": "chosen"}}],
-                "clusters": [{"name": "chosen", "cluster": cluster}],
-                "users": [{"name": "chosen", "user": user}],
+                "clusters": [{"name": "chosen", "cluster": {}}],
+                "users": [{"name": "chosen", "user": {"auth-provider": provider}}],
             },
             config_persister=self._context.save if self._options.get("persist_config") else None,
             temp_file_path=self._scratch_folder,
         ).load_and_set(configuration)
-        configuration.connection_pool_maxsize = self._options["concurrency"] + 1
-        configuration.tls_server_name = cluster.get("tls-server-name")
-        self._configure_proxy(configuration)
-        return configuration
-
-    def _configure_proxy(self, configuration: Any) -> None:
-        # Like kubectl, and unlike some versions of the package, the environment's proxy is not for loopback.
-        ambient = {} if self.is_local else urllib.request.getproxies_environment()
-        named = self._options.get("proxy") or self._context.cluster.get("proxy-url")
-        proxy = named or ambient.get(urlsplit(self.url).scheme)
-        configuration.proxy = proxy and (proxy if "://" in proxy else f"http://{proxy}")
-        configuration.no_proxy = self._options.get("no_proxy") or (None if named else ambient.get("no"))
-        if proxy:
-            wanted = {key: value for key, value in (self._options.get("proxy_headers") or {}).items() if value}
-            try:
-                address = require("urllib3").util.parse_url(configuration.proxy)
-            except ValueError:
-                raise InputError("The proxy's address is not a URL; write it like http://proxy.example:3128.") from None
-            if address.scheme.startswith("socks"):
-                require("socks")
-            elif address.auth:
-                wanted.setdefault("proxy_basic_auth", unquote(address.auth))
-            configuration.proxy_headers = require("urllib3").util.make_headers(**wanted)
-
-    def _headers(self, configuration: Any, user: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
         # The key's name differs between versions of the package; there is only ever one.
-        headers = [("Authorization", value.strip()) for value in list(configuration.api_key.values())[:1]]
+        return next(iter(configuration.api_key.values()), None)
+
+    def _tls(self, user: Mapping[str, Any]) -> Tls:
+        cluster = self._context.cluster
+        if not self.url.lower().startswith("https:"):
+            return Tls(self.verifies_server)
+        return Tls(
+            self.verifies_server,
+            cluster.get("tls-server-name"),
+            self._as_file(cluster, "certificate-authority"),
+            self._as_file(user, "client-certificate"),
+            self._as_file(user, "client-key"),
+        )
+
+    def _as_file(self, entry: Mapping[str, Any], key: str) -> str | None:
+        """OpenSSL takes only paths. A file is read here first, because its errors do not say which entry is wrong."""
+        content = _content(entry, key)
+        if content is None or f"{key}-data" not in entry:
+            return entry.get(key)
+        with tempfile.NamedTemporaryFile(dir=self._scratch_folder, delete=False) as file:
+            file.write(content)
+        return file.name
+
+    def _proxy(self) -> Proxy | None:
+        # As for kubectl, the environment's proxy is not for loopback.
+        ambient = {} if self._is_local else urllib.request.getproxies_environment()
+        named = self._options.get("proxy") or self._context.cluster.get("proxy-url")
+        url = named or ambient.get(urlsplit(self.url).scheme)
+        if not url:
+            return None
+        url = url if "://" in url else f"http://{url}"
+        try:
+            address = require("urllib3").util.parse_url(url)
+        except ValueError:
+            raise InputError("The proxy's address is not a URL; write it like http://proxy.example:3128.") from None
+        no_proxy = self._options.get("no_proxy") or (None if named else ambient.get("no"))
+        if require("requests.utils").should_bypass_proxies(self.url, no_proxy or ""):
+            return None
+        wanted = {key: value for key, value in (self._options.get("proxy_headers") or {}).items() if value}
+        if address.auth:
+            wanted.setdefault("proxy_basic_auth", unquote(address.auth))
+        return Proxy(url, require("urllib3").util.make_headers(**wanted))
+
+    def _headers(self, authorization: str | None, user: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+        headers = [("Authorization", authorization.strip())] if authorization else []
         headers += _impersonation(self._options, user)
         for name, value in headers:
             if not (value.isascii() and value.isprintable()):

@@ -17,7 +17,7 @@ from .documents import Malformed, parse
 from .kubeconfig_fields import check_types
 
 _SECTIONS = {"contexts": "context", "clusters": "cluster", "users": "user"}
-PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
 @dataclass
@@ -124,7 +124,7 @@ def _read(path: str) -> dict[str, Any]:
 def _with_absolute_paths(entry: dict[str, Any], source: _Source) -> dict[str, Any]:
     folder = os.path.dirname(source.path) if source.path else os.getcwd()
     resolved = {key: copy.deepcopy(value) for key, value in entry.items() if value not in (None, "")}
-    for key in resolved.keys() & PATH_KEYS:
+    for key in resolved.keys() & _PATH_KEYS:
         path = os.path.join(folder, str(resolved[key]))
         # Joined to the folder, a key that was given in place of its path would pass for one.
         if os.path.exists(path) or is_plain_path(str(resolved[key])):

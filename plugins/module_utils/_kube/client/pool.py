@@ -1,59 +1,68 @@
-"""Makes the connection pool. The kubernetes package has no setting for how a certificate is verified."""
+"""Makes the connection pool for a cluster: TLS that is verified as kubectl does it, and the way through a proxy."""
 
 from __future__ import annotations
 
 import ssl
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from ..._core.errors import InputError
 from ..._core.packages import require
 from ..._net.tls import verify_like_kubectl
 
 
-def open_pool(configuration: Any) -> Any:
-    urllib3 = require("urllib3")
-    tls = _tls_context(configuration)
+class Tls(NamedTuple):
+    verifies: bool
+    server_name: str | None = None
+    # Paths of files.
+    authority: str | None = None
+    certificate: str | None = None
+    key: str | None = None
+
+
+class Proxy(NamedTuple):
+    url: str
+    headers: Mapping[str, str]
+
+
+def open_pool(tls: Tls, proxy: Proxy | None, size: int) -> Any:
+    urllib3, context = require("urllib3"), _tls_context(tls)
+    settings = {"ssl_context": context, "cert_reqs": context.verify_mode, "maxsize": size}
+    if tls.server_name:
+        settings["server_hostname"] = tls.server_name
+    if proxy is None:
+        return urllib3.PoolManager(**settings)
+    if proxy.url.lower().startswith("socks"):
+        require("socks")
+        return require("urllib3.contrib.socks").SOCKSProxyManager(proxy.url, **settings)
     # A proxy that speaks TLS is verified like the server. urllib3 1.26 leaves the check of its name to the context.
-    proxy_tls = _tls_context(configuration) if (configuration.proxy or "").lower().startswith("https:") else None
-    if proxy_tls:
-        proxy_tls.check_hostname = configuration.verify_ssl
-    # Otherwise each new connection would load these files into the context while other threads use it.
-    configuration.ssl_ca_cert = configuration.cert_file = configuration.key_file = None
-    pool = require("kubernetes.client.rest").RESTClientObject(configuration).pool_manager
-    if isinstance(pool, urllib3.ProxyManager):
-        # The package has decided that no_proxy does not apply. Its older versions take no context for a proxy.
-        return urllib3.ProxyManager(
-            configuration.proxy,
-            proxy_headers=configuration.proxy_headers,
-            proxy_ssl_context=proxy_tls,
-            ssl_context=tls,
-            **{key: pool.connection_pool_kw.get(key) for key in ("cert_reqs", "maxsize", "server_hostname")},
-        )
-    pool.connection_pool_kw["ssl_context"] = tls
-    return pool
+    proxy_context = _tls_context(tls) if proxy.url.lower().startswith("https:") else None
+    if proxy_context:
+        proxy_context.check_hostname = tls.verifies
+    return urllib3.ProxyManager(proxy.url, proxy_headers=proxy.headers, proxy_ssl_context=proxy_context, **settings)
 
 
-def _tls_context(configuration: Any) -> ssl.SSLContext:
-    verify_mode = ssl.CERT_REQUIRED if configuration.verify_ssl else ssl.CERT_NONE
-    tls: ssl.SSLContext = require("urllib3").util.ssl_.create_urllib3_context(cert_reqs=verify_mode)
-    verify_like_kubectl(tls)
+def _tls_context(tls: Tls) -> ssl.SSLContext:
+    verify_mode = ssl.CERT_REQUIRED if tls.verifies else ssl.CERT_NONE
+    context: ssl.SSLContext = require("urllib3").util.ssl_.create_urllib3_context(cert_reqs=verify_mode)
+    verify_like_kubectl(context)
     try:
-        if configuration.ssl_ca_cert:
-            tls.load_verify_locations(configuration.ssl_ca_cert)
-        elif configuration.verify_ssl:
-            tls.load_default_certs()
+        if tls.authority:
+            context.load_verify_locations(tls.authority)
+        elif tls.verifies:
+            context.load_default_certs()
     except ssl.SSLError:
         raise InputError(
             "The certificate authority is not a certificate in PEM form; check ca_cert, or the kubeconfig's "
             "certificate-authority or certificate-authority-data."
         ) from None
     try:
-        if configuration.cert_file:
+        if tls.certificate:
             # Without a password, OpenSSL would ask for one on the terminal.
-            tls.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
+            context.load_cert_chain(tls.certificate, tls.key, password="")
     except ssl.SSLError:
         raise InputError(
             "The client certificate and its key cannot be used; give a pair that belongs together, in PEM form and "
             "without a password."
         ) from None
-    return tls
+    return context

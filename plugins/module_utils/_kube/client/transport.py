@@ -1,4 +1,4 @@
-"""Raw JSON over the kubernetes package's connection pool, with a time limit on every call."""
+"""Raw JSON to and from the API server, with a time limit on every call."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ..._core.retry import with_retries
 from ..._core.text import printable
 from ..._core.times import format_duration, parse_http_date
 from ..._net.tls import advice_on_certificate, is_refused_certificate
-from ..model.json_object import Json, parse_json
+from ..model.json_object import Json, parse_json, without_managed_fields
 from .credentials import Credentials, Session
 
 T = TypeVar("T")
@@ -147,7 +147,7 @@ class Transport:
                     )
                     # No other thread runs while JSON is parsed, so the request has to leave before that begins.
                     time.sleep(_TIME_TO_SEND)
-            return body
+            return without_managed_fields(body) if path.endswith("/pods") else body
 
         token = ""
         while True:
@@ -217,7 +217,8 @@ class Transport:
         fields = self._urllib3.response.HTTPHeaderDict({"User-Agent": "noleak.cluster", **headers})
         for name, value in session.headers:
             fields.add(name, value)
-        if not self._credentials.is_local:
+        # Also on loopback: a compressed page fits into the socket's buffer, so it arrives while the last is parsed.
+        if self._credentials.compresses:
             fields["Accept-Encoding"] = "gzip"
         server = self._credentials.server
         try:

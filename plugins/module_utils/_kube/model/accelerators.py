@@ -75,7 +75,8 @@ class Accelerators:
 def _count(quantity: str) -> int:
     """0 for what is no number of devices. A custom resource can hold any text in the place of a quantity."""
     try:
-        number = require("kubernetes.utils").parse_quantity(quantity)
+        # Nearly all are plain numbers, and the package is slow to import.
+        number = int(quantity) if quantity.isdecimal() else require("kubernetes.utils").parse_quantity(quantity)
         return round(number) if 0 <= number < _MOST_DEVICES else 0
     except (ValueError, ArithmeticError):
         return 0

@@ -13,6 +13,8 @@ Json = dict[str, Any]
 
 # Far deeper than any field that is read, and far less deep than Python's stack.
 _DEEPEST = 100
+_MANAGED_FIELDS = b',"managedFields":['
+_END_OF_METADATA = b']},"spec":'
 _STRING_OR_BRACKET = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]')
 
 
@@ -41,6 +43,21 @@ def _shallow_parts(text: bytes) -> list[bytes]:
                 start = token.end()
             depth -= 1
     return [*parts, text[start:]]
+
+
+def without_managed_fields(pods: bytes) -> bytes:
+    """A list of pods, less what takes half of the time to parse and says nothing about them.
+
+    Both markers have a bare quote before a letter, so neither can lie in a string. With no bracket between them, they
+    enclose just that one field. Any other is left in.
+    """
+    first, *others = pods.split(_MANAGED_FIELDS)
+    kept = [first]
+    for rest in others:
+        end = rest.find(b"]")
+        is_plain = rest.startswith(_END_OF_METADATA, end) and rest.find(b"[", 0, end) < 0
+        kept += [rest[end + 1 :]] if is_plain else [_MANAGED_FIELDS, rest]
+    return b"".join(kept)
 
 
 def dig(value: Any, *path: str) -> Any:
