@@ -231,8 +231,10 @@ class NoleakAction(ModuleAction):
         # The result of an async task does not pass through this plugin.
         if not is_async:
             environment[CHANGES_AS_DATA_VARIABLE] = "1"
-        # This worker is forked. Garbage collection would make it copy the memory that it shares with the playbook.
+        # This worker is forked. Garbage collection would make it copy the memory that it shares with the playbook,
+        # and would scan the syntax tree of each file that Ansible packs.
         gc.freeze()
+        gc.set_threshold(200_000)
         with (
             waking_on_cancel(),
             showing_progress(lambda line: display.display(f"{host}: {line}")) as progress_file,

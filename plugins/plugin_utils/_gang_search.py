@@ -13,7 +13,7 @@ from ..module_utils._ansible.options import KUBERNETES
 from ..module_utils._ansible.specs import SPECS
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.text import quoted, some
-from ..module_utils._kube.model.settings import SYSTEM_NAMESPACES, is_glob, is_selected
+from ..module_utils._kube.model.scope import SYSTEM_NAMESPACES, is_glob, is_selected
 from ._playbook import WHICH_CLUSTER
 
 ROLE = "gang_teardown"

@@ -7,9 +7,7 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ..module_utils._ansible.idle import check_that_stops_have_notice
 from ..module_utils._ansible.options import GUARDS, POLICIES
-from ..module_utils._ansible.policy import parse_policy
 from ._variables import option_variables, refuse_unusable
 
 _SPEC = {**GUARDS, **POLICIES}
@@ -20,6 +18,10 @@ def refuse_unusable_guards(variables: Mapping[str, Any], value_of: Callable[[str
     # Only these two opt in to a suspect, and a sweep for one owner uses neither.
     if "owner" in names or not names.keys() & {"reap", "policies"}:
         return
+    # Ansible compiles a collection's files in every run, and most runs do not need these.
+    from ..module_utils._ansible.idle import check_that_stops_have_notice
+    from ..module_utils._ansible.policy import parse_policy
+
     given = {option: value_of(name) for option, name in names.items() if option in _SPEC}
     refuse_unusable(given, _SPEC)
     checked = ArgumentSpecValidator(_SPEC).validate(given)

@@ -15,6 +15,7 @@ from .._core.text import counted
 from .option_checks import refuse_names_that_are_not_text, time_limit, within
 from .secrets import MaskingModule, masked
 from .specs import SPECS
+from .zip_imports import compile_only_once
 
 # Set by the action plugin in an audit. The module then changes nothing, even if Ansible does not ask for check mode.
 READ_ONLY_VARIABLE = "_NOLEAK_READ_ONLY"
@@ -49,6 +50,7 @@ def run(name: str, work: Callable[[Task], Plan], explain: Callable[[Task], Plan]
     module = MaskingModule(argument_spec=SPECS[name], supports_check_mode=True)
     # Parsed JSON has no cycles, and scanning for them takes a third of the time on a large cluster.
     gc.set_threshold(200_000, 50, 50)
+    compile_only_once()
     task = Task(name, module)
     try:
         task.start()

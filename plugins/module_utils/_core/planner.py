@@ -27,7 +27,7 @@ def judge(view: ViewT, rules: Sequence[Rule[ViewT]], policy: Policy) -> Plan:
     chosen: dict[tuple[str, str], Progress] = {}
     for rule in rules:
         plan.warnings += rule.warnings(view)
-        for finding in filter(view.in_scope, rule.find(view)):
+        for finding in filter(view.in_scope, rule.findings_in(view)):
             terms = policy.terms_for(finding, rule.name, view)
             row = Progress(finding, rule.name, Outcome.PLANNED, policy=terms.policy)
             if hidden := left_out(finding, rule, view.now, terms):

@@ -43,6 +43,9 @@ class Rule(Generic[_SnapshotT_contra]):
     def name(self) -> str:
         return self.find.__name__
 
+    def findings_in(self, snapshot: _SnapshotT_contra) -> Iterable[AnyFinding]:
+        return self.find(snapshot)
+
 
 _RuleT = TypeVar("_RuleT", bound=Rule[Any])
 

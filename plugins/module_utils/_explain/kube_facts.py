@@ -15,7 +15,7 @@ from .._kube.model.kinds import NODE, POD
 from .._kube.model.kubectl import kubectl
 from .._kube.model.marks import EXPIRES, MIRROR_POD, OWNER, ROLE
 from .._kube.model.resources import Key, Pod, Resource, kind_name, namespace_key
-from .._kube.model.settings import Scope, is_selected
+from .._kube.model.scope import Scope, is_selected
 from .._kube.model.snapshot import Snapshot
 from .._kube.observe.protections import keep_mark, reads_of
 from .._kube.rule import Finding

@@ -13,7 +13,8 @@ from .._kube.cluster import Cluster
 from .._kube.model.holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS
 from .._kube.model.kinds import NODE, POD
 from .._kube.model.resources import Key, Resource, namespace_key
-from .._kube.model.settings import Scope, Settings
+from .._kube.model.scope import Scope
+from .._kube.model.settings import Settings
 from .._kube.model.snapshot import Snapshot
 from .._kube.model.store import Gap, Read, Search, Unreadable
 from .._kube.observe.reader import MetadataLists, Reader

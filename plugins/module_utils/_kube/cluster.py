@@ -26,7 +26,8 @@ from .model.lineage import Lineage
 from .model.places import line_of_owners
 from .model.released import Released, ReleasedLeader
 from .model.resources import Resource
-from .model.settings import Scope, Settings
+from .model.scope import Scope
+from .model.settings import Settings
 from .model.snapshot import Snapshot
 from .model.store import Search
 from .notice_board import Annotations

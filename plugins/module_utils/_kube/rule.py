@@ -32,3 +32,10 @@ class Rule(policy.Rule[Snapshot]):
     needs: Callable[[Snapshot], Iterable[Need]] = lambda cluster: ()
     # What only those owners can name. It is read if the role allows, and its own owners are not.
     needs_after_owners: Callable[[Snapshot], Iterable[Read]] = lambda cluster: ()
+
+    def findings_in(self, snapshot: Snapshot) -> list[Finding]:
+        """Found only once, although the observer asks before the planner does."""
+        return snapshot.derived(self._find_all)
+
+    def _find_all(self, cluster: Snapshot) -> list[Finding]:
+        return list(self.find(cluster))

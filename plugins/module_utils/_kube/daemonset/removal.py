@@ -17,7 +17,8 @@ from ..._core.text import some
 from ..actions import Delete
 from ..cluster import Cluster
 from ..model.resources import Pod, WholeResource
-from ..model.settings import Scope, Settings
+from ..model.scope import Scope
+from ..model.settings import Settings
 from ..rule import Finding, Rule
 from . import obstacles
 from .lost_nodes import LostNodes

@@ -205,7 +205,7 @@ class Pod(Resource):
 
     @property
     def is_placeholder(self) -> bool:
-        return any(self.annotations.get(name) == "true" for name in YUNIKORN_PLACEHOLDER)
+        return bool(self.annotations) and any(self.annotations.get(name) == "true" for name in YUNIKORN_PLACEHOLDER)
 
     @property
     def held(self) -> Mapping[str, int]:

@@ -16,7 +16,8 @@ from .lineage import Lineage
 from .marks import MIRROR_POD
 from .released import Released
 from .resources import Key, Node, Pod, Resource, node_key
-from .settings import Scope, Settings
+from .scope import Scope
+from .settings import Settings
 from .store import FEW_NAMESPACES, Gap, Search, Store
 
 T = TypeVar("T")

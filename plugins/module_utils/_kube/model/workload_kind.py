@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from ..._core.errors import InputError
@@ -12,7 +12,7 @@ from ..._core.text import printable, quoted
 from ..._core.times import parse_time
 from .json_object import Json, UnusableObject, dig
 from .marks import EXPIRES, OWNER
-from .resources import Key, Resource
+from .resources import Key, Resource, shared
 from .selectors import parse_kind
 from .switches import Switch
 
@@ -107,7 +107,7 @@ class WorkloadKind:
         if field not in self._expressions:
             return None
         try:
-            return self._expressions[field].search(raw)
+            return _interpreter().visit(self._expressions[field].parsed, raw)
         except (ValueError, TypeError, ArithmeticError, RecursionError) as error:
             raise UnusableObject(
                 f"{self._option}.{field} cannot be evaluated ({type(error).__name__}); mend it"
@@ -134,6 +134,12 @@ class WorkloadKind:
                 f"{self._option}.ended holds for an object that has no status yet; "
                 "name the final states, as in status.phase == 'Failed'."
             )
+
+
+@cache
+def _interpreter() -> Any:
+    """An expression's own `search` makes a new one each time, which only the garbage collector can free."""
+    return require("jmespath.visitor").TreeInterpreter()
 
 
 def _compile(text: str, option: str) -> Any:
@@ -178,7 +184,7 @@ def _template_marks(value: object, depth: int = 0) -> Iterator[Mapping[str, str]
     if isinstance(value, dict) and depth < 12 and "containers" not in value:
         for field, inner in value.items():
             if field in ("labels", "annotations") and isinstance(inner, dict):
-                yield inner
+                yield shared({name: text for name, text in inner.items() if isinstance(text, str)})
             else:
                 yield from _template_marks(inner, depth + 1)
     elif isinstance(value, list) and depth < 12:

@@ -21,7 +21,8 @@ from ..model.lineage import Lineage, children_by_owner, descendants
 from ..model.marks import OWNER
 from ..model.released import Released
 from ..model.resources import Key, Resource, namespace_key
-from ..model.settings import Scope, Settings
+from ..model.scope import Scope
+from ..model.settings import Settings
 from ..model.store import Gap, Read, Search, Unreadable
 from ..rule import Finding, Need, Rule
 from . import failures, protections
@@ -164,11 +165,12 @@ class Observer:
 
     def _with_dependents(self, so_far: ClusterView) -> ClusterView:
         """Read what would go with the objects that the rules would stop. It may have a keep mark and no pod."""
-        findings = [finding for rule in self._rules for finding in rule.find(so_far) if so_far.in_scope(finding)]
+        findings = [each for rule in self._rules for each in rule.findings_in(so_far) if so_far.in_scope(each)]
         targets = _stopped_by(findings)
         if not targets:
             return so_far
         announce("reading dependents")
+        known = self._reader.count, len(self._store.owner_statuses)
         namespaces = {target.key.namespace for target in targets}
         unlisted = [
             kind for kind in self._dependent_kinds if any(self._store.failure(Search(*kind, n)) for n in namespaces)
@@ -180,7 +182,8 @@ class Observer:
         self._read_missing(dependents)
         self._remember_unread(dependents)
         self._read_owners([each for each in self._present(dependents) if OWNER in each.annotations])
-        if self._all_owners and seen.issuperset(dependents):
+        has_read_more = known != (self._reader.count, len(self._store.owner_statuses))
+        if self._all_owners and seen.issuperset(dependents) and not has_read_more:
             # Nothing is new, so what the rules have worked out from the snapshot need not be worked out again.
             so_far.unknown = self._unknown()
             return _with_failures(so_far, lists, namespaces)

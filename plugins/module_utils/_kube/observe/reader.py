@@ -41,12 +41,15 @@ class Reader:
         self._picked_from: dict[Search, list[Resource]] = {}
         # The kinds whose cluster-wide list has failed. From then on they are listed by namespace.
         self._split: dict[tuple[str, str], Unreadable] = {}
+        # How many objects and lists `read` has been asked for.
+        self.count = 0
         # For the warnings.
         self.minor_failures: dict[Read, Unreadable] = {}
 
     def read(self, wanted: Iterable[Read], lists: MetadataLists | None = None) -> None:
         """Read all of `wanted` again, except the objects that the fresh `lists` show to be unchanged."""
         distinct = list(dict.fromkeys(wanted))
+        self.count += len(distinct)
         searches = [item for item in distinct if isinstance(item, Search)]
         just_read: set[Key] = set()
         for search, outcome in zip(searches, self._deadline.map(self._search, searches, self._concurrency)):
