@@ -46,13 +46,13 @@ from ._report.folder import ReportFolder
 from ._sweep_guards import refuse_unusable_guards
 from ._table import render
 from ._trim import MOST_REPORTED, findings_wanted, trim
-from ._variables import inventory_defaults, option_variables, refuse_unusable, unprefixed_warnings
+from ._variables import dry_run_warnings, inventory_defaults, option_variables, refuse_unusable, unprefixed_warnings
 
 _MAY_HOLD_SECRETS = (
     *("kubeconfig", "context", "api_key", "password", "client_key", "host", "proxy", "proxy_headers", "jenkins"),
     *("airflow", "gitlab", "notify", "usage", "noleak_gangs", "noleak_daemonsets"),
 )
-_FOLDERS_OF_STATE = ("history_dir", "notice_dir")
+_FOLDERS_OF_STATE = ("history_dir", "notice_dir", "resume_dir")
 
 display = Display()
 
@@ -212,6 +212,7 @@ class NoleakAction(ModuleAction):
         if self._playbook:
             yield from empty_inventory_warnings(variables)
             yield from group_warnings(variables)
+            yield from () if self._check_mode else dry_run_warnings(variables)
 
     def _run_module(self, options: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         if self._question and not can_answer(self._question, self.module, options):

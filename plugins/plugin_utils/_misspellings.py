@@ -6,6 +6,7 @@ Ignoring `noleak_namespace` would sweep every namespace, and ignoring `noleak_dr
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -98,6 +99,9 @@ def _options_of(prefix: str, known: Collection[str]) -> list[str]:
 def _refuse_stray_words(variables: Mapping[str, Any], known: Collection[str]) -> None:
     """Ansible reads -e "noleak_min_age=1 hour" as 1, and keeps the words that are left over in `_raw_params`."""
     words = str(variables.get("_raw_params") or "")
+    # Nothing in the file is set then, so the sweep would run without its scope, its policies and its notice.
+    if any(word.endswith((".yml", ".yaml", ".json")) or os.path.isfile(word) for word in words.split()):
+        raise InputError("--extra-vars has a file's name without @, so the file was not read; write -e @FILE.")
     if words and (_PREFIX in words or any(name in variables for name in known if name.startswith(_PREFIX))):
         # The words are not shown: they may be part of a secret.
         raise InputError(

@@ -10,6 +10,8 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from ..module_utils._ansible.option_checks import unusable_numbers
 from ..module_utils._ansible.options import (
     APPROVAL,
@@ -102,7 +104,10 @@ _ONLY_FOR_SLURM = (
 # The modules that cleanup.yml can run beside the sweep.
 _BESIDE_THE_SWEEP = ("gang_teardown", "gang_wrapper", "daemonset_redeploy", "slurm_node_reset", "owner_info")
 # The options that limit a sweep. The wrappers read other NOLEAK_ names from the environment.
-_LIMITS = ("namespaces", "exclude_namespaces", "partitions", "context", "kubeconfig", "min_age", "skip", "policies")
+_LIMITS = (
+    *("namespaces", "exclude_namespaces", "partitions", "context", "kubeconfig"),
+    *("min_age", "skip", "policies", "notice", "history_dir"),
+)
 
 
 def option_variables(role: str, variables: Mapping[str, Any]) -> dict[str, str]:
@@ -142,6 +147,13 @@ def unprefixed_warnings(module: str, options: Mapping[str, Any], variables: Mapp
                 f"The variable {option} of {printable(variables['inventory_hostname'], 100)} is ignored; did you mean "
                 f"noleak_{option}? To end this warning, set that or rename the variable."
             )
+
+
+def dry_run_warnings(variables: Mapping[str, Any]) -> Iterator[str]:
+    """For a run that makes changes. Not an error, because the variable may be meant for another playbook."""
+    for name in ("dry_run", "check_mode"):
+        if boolean(str(variables.get(name)), strict=False):
+            yield f"The variable {name} is ignored, and this run makes changes; to change nothing, run with --check."
 
 
 def inventory_defaults(role: str, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:

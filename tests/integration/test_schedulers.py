@@ -1,5 +1,6 @@
 """The CronJob and the systemd units in examples/, and runs that overlap."""
 
+import json
 import shutil
 import subprocess
 import threading
@@ -7,7 +8,7 @@ import threading
 import pytest
 import yaml
 
-from support.running import BIN, ROOT, result_of, start_module
+from support.running import BIN, ROOT, result_of, run_playbook, start_module
 from support.scene import EXPIRES, in_seconds
 
 EXAMPLES = ROOT / "examples"
@@ -70,3 +71,19 @@ def test_a_run_that_is_overtaken_succeeds_and_spares_work_that_took_a_leaks_name
     assert scene.untouched(live, successor)
     assert fast["summary"]["accelerators_freed"] == {"nvidia.com/gpu": 3}
     assert overtaken["summary"]["accelerators_freed"] == {}
+
+
+def test_the_systemd_unit_gives_the_notice_that_the_settings_ask_for(scene, tmp_path):
+    leak = scene.pod("leak", annotations={EXPIRES: in_seconds(-60)})
+    settings = {"noleak_notice": "2h", "noleak_min_age": 0, "noleak_namespaces": [scene.namespace]}
+    (tmp_path / "sweep.yml").write_text(yaml.safe_dump(settings))
+    (tmp_path / "inventory.yml").write_text("kubernetes_clusters: {hosts: {lab: }}")
+    command = (EXAMPLES / "systemd/noleak-cleanup.service").read_text().partition("ExecStart=")[2].splitlines()[0]
+    for path, ours in {"/etc/noleak": tmp_path, "${STATE_DIRECTORY}": tmp_path}.items():
+        command = command.replace(path, str(ours))
+
+    done = run_playbook(*command.split()[1:], env=scene.lab.env())
+
+    assert done.returncode == 0, done.stdout
+    assert json.loads((tmp_path / "report.json").read_text())["summary"]["warned"] == 1
+    assert scene.untouched(leak)

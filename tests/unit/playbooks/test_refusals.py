@@ -39,12 +39,22 @@ def refusals(tmp_path):
         ({"hosts": "[slurm_controllers]\nh\n"}, [], "group slurm_controllers means nothing"),
         ({}, ["-e", "noleak_min_age=1 hour"], "words that belong to no variable"),
         ({}, ["-e", "noleak_namespaces: a"], "words that belong to no variable"),
+        ({}, ["-e", "sweep.yml"], "write -e @FILE"),
         ({"hosts": "[login]\nh\n", "group_vars/slurm_head_nodes.yml": "noleak_partitions: [a]"}, [], "is not read"),
         ({"hosts": "[schedulers]\nh\n[all:vars]\nnoleak_slurm_bin_dir=/opt\n"}, [], "noleak_slurm_bin_dir is set"),
         ({}, ["-i", "head,", "-e", "noleak_partitions=gpu"], "noleak_partitions is set"),
         ({"hosts.yml": "kubernetes_clusters: {hosts: {vars: {noleak_min_age: 1h}}}"}, [], "has vars as a host"),
     ],
-    ids=["misnamed group", "a space in -e", "YAML in -e", "group_vars", "all:vars", "list of hosts", "vars as a host"],
+    ids=[
+        "misnamed group",
+        "a space in -e",
+        "YAML in -e",
+        "no @",
+        "group_vars",
+        "all:vars",
+        "list of hosts",
+        "vars as a host",
+    ],
 )
 def test_an_inventory_that_does_not_say_what_was_meant_sweeps_nothing(refusals, files, arguments, said):
     (message,) = refusals(files, *arguments).values()

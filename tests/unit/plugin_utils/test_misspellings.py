@@ -9,6 +9,7 @@ from ansible_collections.noleak.cluster.plugins.plugin_utils._playbook import CO
 from ansible_collections.noleak.cluster.plugins.plugin_utils._report import document
 from ansible_collections.noleak.cluster.plugins.plugin_utils._variables import (
     SHARED,
+    dry_run_warnings,
     option_variables,
     unprefixed_warnings,
 )
@@ -120,6 +121,7 @@ def test_a_wish_to_change_nothing_is_pointed_to_check_mode(name):
         ("orphan_sweep", {"target": "slurm"}, {"context": "a", "partitions": ["a"]}, ["partitions"]),
         ("slurm_node_reset", {}, {"namespaces": ["a"], "partitions": ["a"]}, ["partitions"]),
         ("daemonset_redeploy", {}, {"kubeconfig": "a", "namespaces": ["a"]}, ["kubeconfig"]),
+        ("orphan_sweep", {}, {"notice": "2h", "history_dir": "h"}, ["notice", "history_dir"]),
         ("orphan_sweep", {"context": "b"}, {"context": "a"}, []),
         ("orphan_sweep", {}, {"context": "a", "noleak_kubeconfig": "/etc/{{ context }}"}, []),
     ],
@@ -128,3 +130,8 @@ def test_a_limit_without_the_prefix_gives_a_warning(module, options, variables, 
     warnings = unprefixed_warnings(module, options, {"inventory_hostname": "prod", **variables})
 
     assert re.findall(r"of prod is ignored; did you mean noleak_(\w+)", " ".join(warnings)) == meant
+
+
+@pytest.mark.parametrize(("value", "count"), [("true", 1), (True, 1), ("no", 0), (["a"], 0)])
+def test_a_wish_for_a_dry_run_without_the_prefix_gives_a_warning(value, count):
+    assert len(list(dry_run_warnings({"dry_run": value}))) == count
