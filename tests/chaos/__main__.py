@@ -3,15 +3,22 @@
 import argparse
 import signal
 import sys
+import threading
+import time
 
 from chaos.campaign import ALL_FAULTS, deal, run_trials, summary
+from chaos.coverage import missing
 from chaos.sabotage import SABOTAGES
 from chaos.verdict import Trial
+
+# From this many runs on, every rule and every action must fire.
+FULL_CAMPAIGN = 1000
+PROGRESS_EVERY = 25
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m chaos", description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000, help="(default: %(default)s)")
+    parser.add_argument("--runs", type=int, default=FULL_CAMPAIGN, help="(default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="of the first run; with --runs 1, repeats that run")
     parser.add_argument("--at-once", type=int, default=6, help="(default: %(default)s)")
     parser.add_argument("--sabotage", choices=SABOTAGES, help="break the product, to see the campaign fail")
@@ -29,15 +36,26 @@ def main():
     if not trials:
         parser.error("no run is left; raise --runs")
 
-    def report(trial):
-        for violation in trial.violations:
-            # In one piece, since several threads report.
-            sys.stdout.write(f"seed {trial.seed}, {trial.module}, {trial.fault}: {violation}\n")
-        if trial.seed % 50 == 49:
-            print(f"... at seed {trial.seed}")
+    ended, printing, began = [], threading.Lock(), time.monotonic()
 
-    print(summary(run_trials(trials, options.at_once, report)))
-    return int(any(trial.violations for trial in trials))
+    def report(trial):
+        with printing:
+            ended.append(trial)
+            for violation in trial.violations:
+                print(f"seed {trial.seed}, {trial.module}, {trial.fault}: {violation}")
+            if len(ended) % PROGRESS_EVERY == 0:
+                failed, minutes = sum(bool(each.violations) for each in ended), (time.monotonic() - began) / 60
+                print(f"... {len(ended)} of {len(trials)} runs, {failed} failed, {minutes:.1f} min")
+
+    try:
+        run_trials(trials, options.at_once, report)
+    finally:
+        # Also of a campaign that was stopped.
+        if ended:
+            print(summary(sorted(ended, key=lambda trial: trial.seed)))
+    if has_gaps := len(trials) >= FULL_CAMPAIGN and not options.sabotage and any(missing(trials)):
+        print("FAILED: in a full campaign, every rule and every action must fire")
+    return int(has_gaps or any(trial.violations for trial in trials))
 
 
 if __name__ == "__main__":

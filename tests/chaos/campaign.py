@@ -5,15 +5,16 @@ import queue
 import random
 import tempfile
 import threading
+import traceback
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from chaos import kube_fleet, kube_trial, oversight_trial, slurm_trial
+from chaos.coverage import coverage_lines
 from chaos.verdict import Trial
 from lab.ec2 import Ec2Lab
 from lab.kube import KubeLab
-from support.rules import rule_names
 
 SLURM_ONE_IN = 4
 OVERSIGHT_ONE_IN = 12
@@ -63,13 +64,10 @@ def run_trials(trials, at_once, report=lambda trial: None):
         labs = Labs(stack)
 
         def run(trial):
-            draw = random.Random(trial.seed)
-            # A run that its fault missed is judged all the same, and then another is made.
-            while not trial.struck and trial.runs < MOST_TRIES:
-                if trial.system == "kubernetes":
-                    kube_trial.KubeTrial(labs.kube, draw, folder).run(trial)
-                else:
-                    oversight_trial.TRIALS.get(trial.system, slurm_trial.SlurmTrial)(labs, draw, folder).run(trial)
+            try:
+                _run_until_struck(trial, labs, folder)
+            except Exception:
+                trial.violations.append(f"HARNESS ERROR: {traceback.format_exc(limit=-6)}")
             report(trial)
 
         pool = ThreadPoolExecutor(at_once)
@@ -78,22 +76,34 @@ def run_trials(trials, at_once, report=lambda trial: None):
     return trials
 
 
+def _run_until_struck(trial, labs, folder):
+    """A run that its fault missed is judged all the same, and then another is made."""
+    draw = random.Random(trial.seed)
+    while not trial.struck and trial.runs < MOST_TRIES:
+        if trial.system == "kubernetes":
+            kube_trial.KubeTrial(labs.kube, draw, folder).run(trial)
+        else:
+            oversight_trial.TRIALS.get(trial.system, slurm_trial.SlurmTrial)(labs, draw, folder).run(trial)
+
+
 def summary(trials):
     def tally(names):
         return ", ".join(f"{count} {name}" for name, count in sorted(Counter(names).items()))
 
-    rules, struck = set().union(*(trial.rules for trial in trials)), [trial for trial in trials if trial.struck]
+    struck, failed = [trial for trial in trials if trial.struck], [trial for trial in trials if trial.violations]
+    early = sum(max(0, trial.runs - trial.struck) for trial in trials)
     return "\n".join(
         [
             f"Runs under a fault, each followed by a clean one: {len(struck)}",
-            f"Further runs that ended before their fault: {sum(trial.runs for trial in trials) - len(struck)}",
+            f"Further runs that ended before their fault: {early}",
             f"Faults: {tally(f'{trial.system} {trial.fault}' for trial in struck)}",
             f"Modules: {tally(trial.module for trial in struck)}",
-            f"Rules that fired: {len(rules)}. That did not: {', '.join(sorted(rule_names() - rules)) or 'none'}",
+            *coverage_lines(trials),
             f"Planted: {sum(t.leaks for t in trials)} leaks and {sum(t.live for t in trials)} live objects",
             f"Stops checked for a notice and a history entry: {sum(trial.stops_checked for trial in trials)}",
             f"Latest change after a cancel: {max(trial.last_change_after_cancel for trial in trials):+.2f} s",
             f"Latest end after a timeout: {max(trial.end_after_timeout for trial in trials):+.2f} s",
-            f"Runs with a violation: {sum(bool(trial.violations) for trial in trials)}",
+            f"Runs with a violation or a harness error: {len(failed)}",
+            *([f"Their seeds: {' '.join(str(trial.seed) for trial in failed)}"] if failed else []),
         ]
     )

@@ -3,13 +3,15 @@
 import os
 import time
 
+from chaos.fleet_scene import FleetScene
+from chaos.kube_fleet import DISPATCHERS
 from chaos.verdict import Truth
 from lab.gitlab import GitLabStandIn
 from lab.jenkins import JenkinsLab
 from lab.slurm import SlurmLab
 from lab.wait import until
 from support.dispatching import DEAD, LIVE, HeadNode
-from support.scene import OWNER, Scene, owner_mark
+from support.scene import OWNER, owner_mark
 
 ON_N1, LATER = "--nodelist=n1", "--begin=now+1day"
 HEARTBEAT_TTL = 1
@@ -19,8 +21,12 @@ class JobFleet:
     module = "orphan_sweep"
 
     def __init__(self, version, labs, random, stack, fault):
-        self._random, self._scene, self.truth = random, Scene(labs.kube, prefix="dispatchers"), Truth()
-        self.slurm = stack.enter_context(SlurmLab(version, nodes=2, cloud_nodes=0))
+        self._random, self.truth = random, Truth()
+        self._scene = stack.enter_context(FleetScene(labs.kube, DISPATCHERS))
+        # 22.05 has no such setting. Without it, Slurm holds a job after one failed launch, and not for its requeues.
+        self._never_requeues = version != "22.05" and random.random() < 0.5
+        conf = "MaxBatchRequeue=0" if self._never_requeues else ""
+        self.slurm = stack.enter_context(SlurmLab(version, nodes=2, cloud_nodes=0, conf=conf))
         self.jenkins, self.env = stack.enter_context(JenkinsLab()), self.slurm.env()
         self._gitlab = stack.enter_context(GitLabStandIn())
         self._head = head = HeadNode(self.slurm, "head")
@@ -44,9 +50,14 @@ class JobFleet:
         self._dispatch("alive", self.truth.live, LIVE)
         for case in (self._pods, self._builds, self._gitlab_jobs, self._heartbeats):
             case()
-        for case in self._random.sample((self._marks, self._arrays, self._never_satisfied, self._launch_failed), 2):
+        cases = self._random.sample((self._marks, self._arrays, self._never_satisfied, self._launch_failed), 2)
+        for case in cases:
             case()
-        self._random.choice((self._allocations, self._stuck_chain, self._requeued))()
+        if self._launch_failed not in cases:
+            self._reservation()
+        requeued = () if self._never_requeues else (self._requeued,)
+        self._random.choice((self._allocations, self._stuck_chain, *requeued))()
+        self._damaged_record()
         # A heartbeat counts as stopped only a whole period after its job was submitted.
         time.sleep(HEARTBEAT_TTL)
 
@@ -145,9 +156,20 @@ class JobFleet:
         # slurmd refuses a job whose script it cannot store.
         (self.slurm.dir / "spool/n2").rename(self.slurm.dir / "spool/moved")
         job = self._head.submit(None, "--nodelist=n2", running=False)
-        self._await_reason(job, "launch failed")
+        self._await_reason(job, "launch fail")
         until(lambda: self._head.states(job) == ["PENDING"], "the job to be requeued")
-        self._job("not launched", self._suspect("launch_failed_held"), job)
+        self._job("not launched", self._suspect("held_by_slurm" if self._never_requeues else "launch_failed_held"), job)
+
+    def _reservation(self):
+        fields = ("ReservationName=unused", "Users=root", "StartTime=now", "Duration=60", "Nodes=n2")
+        self.slurm.run("scontrol", "create", "reservation", *fields)
+        self.truth.live["reservation"] = lambda: "=unused" not in self.slurm.run("scontrol", "show", "reservations")
+
+    def _damaged_record(self):
+        workspace = self._head.workspace("damaged")
+        record = self._head.record("damaged", DEAD, workspace)
+        record.write_text(record.read_text()[:-1])
+        self.truth.live["damaged record"] = lambda: not (record.exists() and workspace.exists())
 
     def _allocations(self):
         forgotten, working = (self._head.allocate(ON_N1, "--gres=gpu:1") for _ in range(2))

@@ -1,7 +1,6 @@
 """Builds a namespace of leaks and look-alikes. Which is which follows from how it was built, never from a rule."""
 
-import contextlib
-
+from chaos.fleet_scene import FleetScene, is_off
 from chaos.verdict import Truth
 from lab import objects
 from lab.airflow_stand_in import AirflowStandIn, pod_labels
@@ -11,13 +10,16 @@ from support import custom_kinds, every_leak
 from support.container_states import exited, pod_with, running, status_with, waiting
 from support.custom_kinds import create
 from support.kube_cases import experiment, held_by_kueue, reserving
-from support.scene import EXPIRES, KEEP, OWNER, Scene, conditions, in_seconds, owner_mark
+from support.scene import EXPIRES, KEEP, OWNER, conditions, in_seconds, owner_mark
 from support.workload_states import CLEANS, STATES, owner_with_worker
 
 GANG, TRACKING = "scheduling.x-k8s.io/gang-id", "batch.kubernetes.io/job-tracking"
+QUEUE = "kueue.x-k8s.io/queue-name"
 LOST_NODES = {"fenced": "lost-and-fenced", "unfenced": "lost"}
 # All fleets share this namespace, because none lasts long enough for a deletion of its own to become overdue.
 OVERDUE = "overdue"
+# How the namespaces of the other kinds of trial begin.
+OVERSEEN, DISPATCHERS = "overseen", "dispatchers"
 PAGE_SIZE = 500
 # More objects of a kind than are fetched one by one.
 MANY = 34
@@ -27,6 +29,8 @@ def prepare(api):
     custom_kinds.install(api)
     api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": OVERDUE}})
     api.delete(api.create(objects.pod(OVERDUE, "unkillable", gpus=1, node="gpu-1")), grace=1)
+    held = api.create(objects.pod(OVERDUE, "backed-up", node="gpu-1", finalizers=["example.com/backup"]))
+    api.delete(api.set_status(held, {"phase": "Succeeded"}), grace=0)
     for name in LOST_NODES.values():
         node = api.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}})
         api.set_status(node, {"conditions": [{**conditions("Ready")[0], "status": "Unknown"}]})
@@ -35,12 +39,13 @@ def prepare(api):
 class KubeFleet:
     module = "orphan_sweep"
 
-    def __init__(self, lab, random, number):
-        """No two fleets of a campaign have the same number."""
+    def __init__(self, lab, random, number, stack):
+        """No two fleets of a campaign have the same number. It is cleared away when `stack` closes."""
         self._random, self._digits = random, f"{number:06}"
-        self.scene, self.api, self.truth = Scene(lab, prefix=f"c{self._digits}"), lab.api, Truth()
+        self.scene = stack.enter_context(FleetScene(lab, f"c{self._digits}"))
+        self.api, self.truth = self.scene.api, Truth()
         self.races = [self.recreate_the_victim, self.keep_the_victim]
-        self._stand_ins = contextlib.ExitStack()
+        self._stand_ins, self._is_reaped = stack, {}
         self._plant(random)
 
     def _plant(self, random):
@@ -63,14 +68,15 @@ class KubeFleet:
     def _all_but_other_fleets(self):
         """The default scope, which reads the whole cluster at once."""
         places = enumerate(self._digits)
-        return {"exclude_namespaces": [f"c{'?' * at}{d}*" for at, own in places for d in "0123456789" if d != own]}
+        others = [f"c{'?' * at}{d}*" for at, own in places for d in "0123456789" if d != own]
+        return {"exclude_namespaces": [*others, f"{OVERSEEN}-*", f"{DISPATCHERS}-*"]}
 
     def _suspect(self, rule):
         """`leak` if this fleet's operator reaps the rule, and `live` if not."""
-        if self._random.random() < 0.5:
-            return self.live
-        self.options["reap"].append(rule)
-        return self.leak
+        if rule not in self._is_reaped:
+            self._is_reaped[rule] = self._random.random() >= 0.5
+            self.options["reap"] += [rule] if self._is_reaped[rule] else []
+        return self.leak if self._is_reaped[rule] else self.live
 
     def leak(self, obj):
         self.truth.leaks[_name(obj)] = lambda: self._is_stopped(obj, wholly=True)
@@ -104,13 +110,6 @@ class KubeFleet:
         """Enough pods for a list to have a second page."""
         self.api.create_many(objects.pod(self.scene.namespace, f"a-{number}") for number in range(PAGE_SIZE))
 
-    def clear(self):
-        """No namespace controller runs, and what is left would slow every later read of the whole cluster."""
-        self._stand_ins.close()
-        for root, plural in (("api/v1", "pods"), ("apis/batch/v1", "jobs")):
-            query = "gracePeriodSeconds=0&propagationPolicy=Background"
-            self.api.request("DELETE", f"/{root}/namespaces/{self.scene.namespace}/{plural}?{query}")
-
     def _is_stopped(self, obj, *, wholly):
         now = self.api.get(obj)
         if now is None or now["metadata"]["uid"] != obj["metadata"]["uid"]:
@@ -118,7 +117,7 @@ class KubeFleet:
         if "allocation" in obj.get("status", ()):
             return "allocation" not in now["status"]
         before, after = ((o["metadata"].get("deletionTimestamp"), o["metadata"].get("finalizers")) for o in (obj, now))
-        return not wholly and (before != after or now["spec"].get("suspend") != obj["spec"].get("suspend"))
+        return not wholly and (before != after or is_off(now) != is_off(obj))
 
     def _deleted(self, pod, grace=None):
         self.api.delete(pod, grace=grace)
@@ -231,7 +230,8 @@ class KubeFleet:
 
     def _partial_gang(self):
         self.live(self.scene.pod("half-orch", gpus=4, labels={GANG: "half"}))
-        waiting = self.live(self.scene.pod("half-waiting", gpus=4, node=None, labels={GANG: "half"}))
+        # The scheduler runs, so it asks for more than any node has.
+        waiting = self.live(self.scene.pod("half-waiting", gpus=1000, node=None, labels={GANG: "half"}))
         self.api.set_status(
             waiting, {"conditions": [{**conditions("PodScheduled")[0], "status": "False", "reason": "Unschedulable"}]}
         )
@@ -322,10 +322,34 @@ class KubeFleet:
         self._suspect("ttl_passed")(self.scene.pod("ran-out", gpus=1, annotations={"janitor/ttl": "0s"}))
         self.live(self.scene.pod("has-a-week", gpus=1, annotations={"janitor/ttl": "1w"}))
 
+    def _switched(self, mark, switch, pod):
+        """`pod` goes once `switch` is off. That object itself must stay."""
+        self.scene.stop_when_off(switch, mark(pod))
+        if mark == self.live:
+            self.live(switch)
+        else:
+            self.truth.live[_name(switch)] = lambda: not self.scene.untouched(switch)
+
+    def _switches(self):
+        for name, mark, ttl in (("timed-out", self._suspect("ttl_passed"), "0s"), ("in-time", self.live, "1w")):
+            kind, marks = self._random.choice(("Job", "StatefulSet")), {"annotations": {"janitor/ttl": ttl}}
+            top = self.scene.job(name, **marks) if kind == "Job" else self.scene.workload(kind, name, **marks)
+            self._switched(mark, top, self.scene.pod(f"{name}-0", gpus=1, owners=[top]))
+
+    def _suspensions(self):
+        for gang, mark in (("headless", self._suspect("leader_missing")), ("led", self.live)):
+            plain = self.scene.job(f"{gang}-plain", labels={GANG: gang})
+            self._switched(mark, plain, self.scene.pod(f"{gang}-plain-0", gpus=1, owners=[plain]))
+            queued = self.live(self.scene.job(f"{gang}-queued", labels={GANG: gang, QUEUE: "main"}))
+            workload = create(self.scene, "Workload", f"job-{gang}-queued", {"active": True}, owners=[queued])
+            self._switched(mark, workload, self.scene.pod(f"{gang}-queued-0", gpus=1, owners=[queued]))
+        self.live(self.scene.pod("led-orch", labels={GANG: "led"}))
+
     def _long_overdue(self):
         if "namespaces" in self.options:
             self.options["namespaces"].append(OVERDUE)
         self.live(self.api.get(objects.pod(OVERDUE, "unkillable")))
+        self.live(self.api.get(objects.pod(OVERDUE, "backed-up")))
 
     def _placeholders(self):
         annotations = {
@@ -374,6 +398,8 @@ class KubeFleet:
         _unused_quota,
         _marks_on_an_unknown_kind,
         _other_cleaners,
+        _switches,
+        _suspensions,
         _long_overdue,
         _placeholders,
         _claims,

@@ -1,5 +1,6 @@
 """One sweep of a generated Kubernetes fleet under one fault, and one clean sweep after it."""
 
+import contextlib
 import threading
 import time
 from dataclasses import replace
@@ -33,7 +34,11 @@ class KubeTrial:
             "403-on-the-owners",
         )
         kind = KubeFleet if is_a_sweep else self._random.choice(FLEETS)
-        self._fleet = fleet = kind(self._lab, self._random, trial.seed * 10 + trial.runs)
+        with contextlib.ExitStack() as stack:
+            self._fleet = kind(self._lab, self._random, trial.seed * 10 + trial.runs, stack)
+            self._run(trial, self._fleet)
+
+    def _run(self, trial, fleet):
         trial.module = fleet.module
         # With each try that the fault missed, it comes earlier.
         self._reach = max(2, REQUESTS >> trial.runs)
@@ -52,7 +57,6 @@ class KubeTrial:
         trial.struck = not self._triggers or any(rule.matched > rule.after for rule in self._triggers)
         clean = Call(fleet.module, {**fleet.options, "timeout": 60}, self._lab.env())
         trial.judge_clean_run(fleet.truth, ModuleRun(clean, self._folder).finish(PATIENCE))
-        fleet.clear()
 
     def inject(self, **rule):
         self._triggers.append(self._proxy.inject(**rule))

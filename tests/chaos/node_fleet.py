@@ -1,6 +1,9 @@
 """Builds a Slurm cluster of cloud nodes and instances. What is a leak follows from how it was built."""
 
 import contextlib
+import hashlib
+import json
+import time
 from functools import partial
 
 from chaos.verdict import Truth
@@ -12,6 +15,9 @@ IDLE, BUSY, UNBACKED, FAILED_IDLE, FAILED_BUSY, TWIN, OTHER_TWIN, COMPLETING, BO
 STALE = (11, 12, 13)
 STATIC = 14
 RESUMABLE, DRAINED, DOWN_OVER_A_DRAIN = 15, 16, 17
+BILLED, FLAPPING, SILENT = 18, 19, 20
+# Slurm soon gives up on the boot of that node.
+CONF = f"PartitionName=quick Nodes=cloud-{SILENT} ResumeTimeout=1 SuspendTimeout=1"
 REBOOTED = "Node unexpectedly rebooted"
 ORPHAN = 99
 HOURS_OLD = 7200
@@ -22,12 +28,12 @@ def address(number):
 
 
 class NodeFleet:
-    module = "slurm_node_reset"
+    module, has_ec2 = "slurm_node_reset", True
 
     def __init__(self, version, labs, random, stack, fault):
-        self._random, self._stack, self.ec2 = random, stack, labs.ec2(stack)
-        self._scene = stack.enter_context(SlurmScene.started(version, cloud_nodes=DOWN_OVER_A_DRAIN))
-        self.slurm, self.truth, self.env = self._scene.lab, Truth(), self.ec2.env()
+        self._random, self._stack, self.ec2 = random, stack, labs.ec2(stack) if self.has_ec2 else None
+        self._scene = stack.enter_context(SlurmScene.started(version, nodes=2, cloud_nodes=SILENT, conf=CONF))
+        self.slurm, self.truth, self.env = self._scene.lab, Truth(), (self.ec2 or self._scene.lab).env()
         self.options = {"min_age": 0, "reap": []}
         self.instances, self._addresses = {}, {}
         self._plant(fault)
@@ -38,6 +44,7 @@ class NodeFleet:
             self._unbacked: [UNBACKED],
             self._kill_task_failed: [FAILED_IDLE, FAILED_BUSY],
             self._twins: [TWIN, OTHER_TWIN],
+            self._billed: [BILLED],
             self._booting: [],
             self._spared_instances: [],
         }
@@ -60,6 +67,7 @@ class NodeFleet:
         self._out_of_service(fault)
         self.options.update(resume_reasons=[f"{REBOOTED}*"], resume_dir=self.slurm.dir / "resumes")
         self.options["reap"].append("stuck_powering")
+        self._random.choice((self._silent_while_off, self._flapping, self._too_few_gpus))()
 
     def drain_a_resumable_node(self):
         self._scene.update(f"cloud-{RESUMABLE}", "State=DRAIN", "Reason=bad disk")
@@ -138,6 +146,36 @@ class NodeFleet:
         self._barred(f"cloud-{DRAINED}", self.truth.live, ("DRAIN", "bad disk"))
         self._barred(f"cloud-{DOWN_OVER_A_DRAIN}", self.truth.live, ("DRAIN", "bad disk"), ("DOWN", REBOOTED))
 
+    def _billed(self):
+        self._in_use(BILLED)
+        self._barred(f"cloud-{BILLED}", self.truth.live, ("DRAIN", "bad disk"))
+
+    def _silent_while_off(self):
+        """A resume leaves the flag of the boot that was missed."""
+        node = f"cloud-{SILENT}"
+        self._scene.update(node, "State=POWER_UP")
+        self._scene.await_flag(SILENT, "DOWN")
+        self._scene.update(node, "State=RESUME")
+        self._scene.await_flag(SILENT, "NOT_RESPONDING")
+        self.truth.live[node] = lambda: bool(self._scene.flags(SILENT) & {"DOWN", "DRAIN", "POWERING_UP"})
+
+    def _flapping(self):
+        """Its earlier resumes are written in format 1 of the count."""
+        node, folder = f"cloud-{FLAPPING}", self.options["resume_dir"]
+        folder.mkdir(0o700)
+        counts = folder / f"{hashlib.sha256(b'lab').hexdigest()[:32]}.json"
+        counts.write_text(json.dumps({"format": 1, "resumes": {node: [time.time() - 60 * n for n in range(1, 11)]}}))
+        counts.chmod(0o600)
+        self._barred(node, self.truth.live, ("DOWN", REBOOTED))
+
+    def _too_few_gpus(self):
+        gres = self.slurm.conf.with_name("gres.conf")
+        self.slurm.stop_node("n2")
+        gres.write_text(gres.read_text().replace("gpu[0-1]", "gpu0"))
+        self.slurm.start_node("n2")
+        until(lambda: "INVALID_REG" in self.slurm.node("n2").flags, "n2 to register")
+        self.truth.live["outage of n2"] = lambda: "DRAIN" not in self.slurm.node("n2").flags
+
     def _unbacked(self):
         self._scene.lose(UNBACKED)
         del self._addresses[UNBACKED]
@@ -185,8 +223,34 @@ class NodeFleet:
         plant(93, protected=True)
 
 
+class ListedNodeFleet(NodeFleet):
+    """A cloud whose machines have the names of their nodes. The operator lists them, and a command ends them."""
+
+    has_ec2 = False
+
+    def _plant(self, fault):
+        self._ended = self.slurm.dir / "terminated"
+        self._ended.touch()
+        self.options.update(instances=[], terminate_command=["sh", "-c", f'printf "%s\\n" "$@" >> {self._ended}', "sh"])
+        self._power_up(IDLE, BUSY, UNBACKED)
+        self._in_use(IDLE)
+        self._in_use(BUSY, with_job=True)
+        self._unbacked()
+        self._instance(STALE[0], self.truth.leaks)
+        self._stale(STALE[0], STALE[0])
+        self._instance(STALE[1], self.truth.leaks)
+        self._instance(STALE[2], self.truth.live, keep=True)
+
+    def _instance(self, number, side, **fields):
+        listed = {"id": f"vm-{number}", "name": f"cloud-{number}", "launch_time": int(time.time()) - HOURS_OLD}
+        self.options["instances"].append({**listed, **fields})
+        side[f"instance {number}"] = lambda: listed["id"] in self._ended.read_text().split()
+
+
 class NamedNodeFleet(NodeFleet):
     """Nodes that the operator names, beside others in the same state."""
+
+    has_ec2 = False
 
     def _plant(self, fault):
         self._power_up(IDLE, BUSY, TWIN)

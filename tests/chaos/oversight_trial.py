@@ -12,6 +12,8 @@ from pathlib import Path
 
 from ansible_collections.noleak.cluster.plugins.module_utils._history.reader import HistoryReader
 
+from chaos.fleet_scene import FleetScene
+from chaos.kube_fleet import OVERSEEN
 from chaos.launcher import Call, ModuleRun
 from chaos.verdict import PATIENCE, TIMEOUT, Truth
 from lab.gpu_exporter import BUSY, QUIET, STALLED
@@ -23,7 +25,7 @@ from support.idle_lab import SHORT_WINDOW, gpus_of_job, gpus_of_pod, relay_to, s
 from support.idling import old_pod
 from support.json_server import JsonServer
 from support.kube_cases import leaks
-from support.scene import EXPIRES, KEEP, Scene, in_seconds, owner_mark
+from support.scene import EXPIRES, KEEP, in_seconds, owner_mark
 
 NOTICE = 2
 KILLED_SWEEPS = 5
@@ -127,7 +129,7 @@ class KubeOversight(OversightTrial):
 
     def plant(self, stack):
         self.trial.module = "orphan_sweep and undo"
-        self._scene = scene = Scene(self.labs.kube, prefix="overseen")
+        self._scene = scene = stack.enter_context(FleetScene(self.labs.kube, OVERSEEN))
         self._job = scene.job("expired", annotations={EXPIRES: in_seconds(-60)})
         scene.pod("of-expired", owners=[self._job], gpus=8)
         for each in (self._job, *leaks(scene, 2, gpus=1)):

@@ -6,7 +6,7 @@ import time
 
 from chaos.job_fleet import FinalizedJobFleet, JobFleet
 from chaos.launcher import SIGNALS, Call, ModuleRun
-from chaos.node_fleet import BUSY, IDLE, STALE, NamedNodeFleet, NodeFleet
+from chaos.node_fleet import BUSY, IDLE, STALE, ListedNodeFleet, NamedNodeFleet, NodeFleet
 from chaos.verdict import PATIENCE, SHORT_TIMEOUT, TIMEOUT
 from lab.proxy import FaultProxy
 from lab.slurm import VERSIONS
@@ -14,7 +14,7 @@ from support.dispatching import HeadNode
 
 LOG_A_CHANGE = 'date +%s.%N >> "${0%/*}/changes"'
 NOTE_THE_FAULT = 'touch "${0%/*}/struck"'
-ANY_FLEET = (NodeFleet, NodeFleet, NamedNodeFleet, JobFleet, JobFleet, FinalizedJobFleet)
+ANY_FLEET = (NodeFleet, NodeFleet, ListedNodeFleet, NamedNodeFleet, JobFleet, JobFleet, FinalizedJobFleet)
 
 
 class SlurmTrial:
@@ -62,7 +62,7 @@ class SlurmTrial:
 
     def _times_of_changes(self):
         log = self._commands / "changes"
-        requests = self._fleet.ec2.requests if isinstance(self._fleet, NodeFleet) else ()
+        requests = self._fleet.ec2.requests if getattr(self._fleet, "ec2", None) else ()
         return [
             *map(float, log.read_text().split() if log.exists() else ()),
             *(request.time for request in requests if request.action == "TerminateInstances"),

@@ -39,7 +39,9 @@ class Trial:
     struck: bool = False
     runs: int = 0
     violations: list[str] = field(default_factory=list)
-    rules: set[str] = field(default_factory=set)
+    # Each is (system, name). An action counts once a run has read it back as done.
+    rules: set[tuple[str, str]] = field(default_factory=set)
+    actions: set[tuple[str, str]] = field(default_factory=set)
     leaks: int = 0
     live: int = 0
     stops_checked: int = 0
@@ -48,7 +50,12 @@ class Trial:
 
     def judge_run(self, truth, result):
         """Right after the faulty run."""
-        self.rules |= {finding["rule"] for finding in result.get("findings", ())}
+        system, findings = self.system.split()[0], result.get("findings", ())
+        self.rules |= {(system, finding["rule"]) for finding in findings}
+        self.actions |= {(system, each["action"]) for each in findings if each["outcome"] == "done"}
+        if result.get("converged") and result.get("daemonset", {}).get("action") == "redeploy":
+            # That rule has no row in a result.
+            self.rules.add((system, "old_daemonset"))
         if "unexpected" in result.get("msg", ""):
             self.violations.append(f"crashed: {result['msg']}")
         if result.get("converged") and (remaining := truth.remaining_leaks()):

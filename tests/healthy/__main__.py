@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import signal
 import sys
+import time
 
 from healthy.campaign import SHAPES, SYSTEMS, deal, failure_lines, run_fleets, summary
 from healthy.product import NoSuchProduct, Product, product_at
@@ -14,6 +15,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m healthy", description=__doc__)
     parser.add_argument("--fleets", type=int, default=1000, help="(default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="of the first fleet; with --fleets 1, repeats that fleet")
+    parser.add_argument("--jobs", type=int, default=2, help="labs that run at once (default: %(default)s)")
     parser.add_argument("--shape", choices=SHAPES, metavar="NAME", help="plant only this shape in each fleet")
     parser.add_argument("--system", choices=SYSTEMS, help="run only those of the fleets that are of this system")
     parser.add_argument("--slurm", choices=VERSIONS, default=VERSIONS[-1], help="(default: %(default)s)")
@@ -31,15 +33,17 @@ def main():
             product = Product() if options.product is None else stack.enter_context(product_at(options.product))
         except NoSuchProduct as error:
             parser.error(str(error))
-        shown = 0
+        shown, began = 0, time.monotonic()
 
         def progress(done, verdicts):
             nonlocal shown
             failures = verdicts[product].failures
-            print(*failure_lines(failures[shown:]), f"... {done} of {len(fleets)} fleets", sep="\n")
+            minutes = (time.monotonic() - began) / 60
+            line = f"... {done} of {len(fleets)} fleets, {len(failures)} failures, {minutes:.1f} min"
+            print(*failure_lines(failures[shown:]), line, sep="\n")
             shown = len(failures)
 
-        verdict = run_fleets(fleets, [product], options.slurm, progress)[product]
+        verdict = run_fleets(fleets, [product], options.slurm, progress, options.jobs)[product]
     print(summary(verdict))
     return int(bool(verdict.failures))
 

@@ -1,11 +1,13 @@
 """Deals shapes out to numbered fleets, runs them in batches, and sums up."""
 
+import contextlib
 import random
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from healthy.kube import batch as kube_batch
 from healthy.slurm import batch as slurm_batch
 from healthy.slurm import jobs, nodes
-from healthy.verdict import Fleet, Verdict
+from healthy.verdict import Fleet, Verdict, surviving
 from lab.slurm import VERSIONS
 
 # system: (its shapes, its share of the fleets, the most shapes in a fleet). Slurm's fleets cost more.
@@ -29,19 +31,34 @@ def deal(seed, only=None):
     return Fleet(seed, system, tuple(draw.sample(shapes, draw.randint(2, most))))
 
 
-def run_fleets(fleets, products, slurm_version=VERSIONS[-1], progress=lambda done, verdicts: None):
+def run_fleets(fleets, products, slurm_version=VERSIONS[-1], progress=lambda done, verdicts: None, jobs=1):
     """A verdict for each product. Each batch has a new lab, so that a sweep's cost does not grow."""
     verdicts, done = {product: Verdict() for product in products}, 0
     in_kubernetes = [fleet for fleet in fleets if fleet.system == "kubernetes"]
     in_slurm = [fleet for fleet in fleets if fleet.system != "kubernetes"]
-    for group, run in ((in_kubernetes, kube_batch.run), (in_slurm, slurm_batch.runner(slurm_version))):
-        for start in range(0, len(group), BATCH):
-            batch = group[start : start + BATCH]
-            run(batch, verdicts)
-            for verdict in verdicts.values():
-                verdict.fleets.update(fleet.system for fleet in batch)
-            done += len(batch)
+    with contextlib.ExitStack() as stack:
+        pool = ThreadPoolExecutor(jobs)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        # Slurm's batches wait the most, so they must not be the last to run.
+        sizes = {
+            pool.submit(_run_batch, run, batch, list(verdicts)): len(batch)
+            for group, run in ((in_slurm, slurm_batch.runner(slurm_version)), (in_kubernetes, kube_batch.run))
+            for batch in (group[start : start + BATCH] for start in range(0, len(group), BATCH))
+        }
+        for ended in as_completed(sizes):
+            for product, verdict in ended.result().items():
+                verdicts[product].add(verdict)
+            done += sizes[ended]
             progress(done, verdicts)
+    return verdicts
+
+
+def _run_batch(run, batch, products):
+    verdicts = {product: Verdict() for product in products}
+    with surviving(verdicts.values(), f"the batch of the seeds {batch[0].seed} to {batch[-1].seed}"):
+        run(batch, verdicts)
+        for verdict in verdicts.values():
+            verdict.fleets.update(fleet.system for fleet in batch)
     return verdicts
 
 
@@ -69,7 +86,7 @@ def summary(verdict):
             f"By shape: {tally(verdict.shapes)}",
             f"Runs: {tally(verdict.runs)}",
             f"Control leaks found: {verdict.controls_found}",
-            f"Runs that failed or missed a control leak: {sum(not failure.shape for failure in verdict.failures)}",
+            f"Failed runs, missed control leaks and harness errors: {sum(not each.shape for each in verdict.failures)}",
             f"Shapes that failed: {tally(verdict.failed_shapes)}",
         ]
     )

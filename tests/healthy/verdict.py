@@ -2,8 +2,9 @@
 
 import contextlib
 import random
+import traceback
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 
@@ -85,10 +86,24 @@ class Verdict:
     def fail(self, plot, run, what):
         self.failures.append(Failure(plot.seed, plot.shape, run, what, plot.describe()))
 
+    def add(self, other):
+        for each in fields(self):
+            setattr(self, each.name, getattr(self, each.name) + getattr(other, each.name))
+
     @property
     def failed_shapes(self):
         """In how many fleets each shape failed."""
         return Counter(shape for _, shape in {failure[:2] for failure in self.failures} if shape)
+
+
+@contextlib.contextmanager
+def surviving(verdicts, what, seed=None):
+    """An error of the campaign itself is a failure, and ends only this block."""
+    try:
+        yield
+    except Exception:
+        for verdict in verdicts:
+            verdict.failures.append(Failure(seed, None, what, f"HARNESS ERROR: {traceback.format_exc(limit=-6)}"))
 
 
 def _change(finding):

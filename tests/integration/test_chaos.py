@@ -37,13 +37,12 @@ def test_a_sabotaged_product_is_caught_stopping_live_work(trials, sabotage):
 def test_the_cases_make_the_rules_about_unused_devices_and_quota_fire():
     """A slice is too short to draw every case."""
     rules = {"not_starting", "containers_ended", "rank_ended", "created_after_end", "deletion_overdue", "work_ended"}
-    rules |= {"quota_held", "stale_finalizer", "mark_not_applied", "ttl_passed"}
+    rules |= {"quota_held", "stale_finalizer", "mark_not_applied", "ttl_passed", "deletion_held", "partial_gang"}
     draw = random.Random(0)
     draw.sample = lambda cases, count: list(cases)
     with contextlib.ExitStack() as stack:
         lab = Labs(stack).kube
-        fleet, proxy = KubeFleet(lab, draw, 0), stack.enter_context(FaultProxy(lab))
-        stack.callback(fleet.clear)
+        fleet, proxy = KubeFleet(lab, draw, 0, stack), stack.enter_context(FaultProxy(lab))
         proxy.inject(clock_offset=60)
 
         result = fleet.scene.run(fleet.module, via=proxy, check=True, **fleet.options, max_findings=1000)
@@ -55,5 +54,5 @@ def test_stops_are_checked_for_their_notice_and_one_without_it_is_caught(trials)
     overseen = [trial for trial in trials if trial.system.endswith("oversight")]
 
     assert all(trial.stops_checked >= 2 for trial in overseen)
-    assert {"partly_idle", "stalled"} <= set().union(*(trial.rules for trial in overseen))
+    assert {"partly_idle", "stalled"} <= {rule for trial in overseen for _, rule in trial.rules}
     assert {trial.sabotage for trial in overseen if "WITHOUT A NOTICE" in str(trial.violations)} == {"no-notice"}

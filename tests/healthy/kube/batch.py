@@ -21,7 +21,7 @@ from healthy.kube import (
 )
 from healthy.kube.plot import EXCLUDED, ROLE, KubePlot
 from healthy.product import UNLIMITED
-from healthy.verdict import Plot
+from healthy.verdict import Plot, surviving
 from lab.airflow_stand_in import AirflowStandIn
 from lab.api import THREADS
 from lab.gitlab import GitLabStandIn
@@ -68,8 +68,14 @@ def run(fleets, verdicts):
         PrometheusLab() as prometheus,
     ):
         _install_kinds(lab.api)
+
+        def plant(position, fleet):
+            with surviving(verdicts.values(), "planting", fleet.seed):
+                return _plant(lab.api, position, fleet, (gitlab, jenkins))
+            return []
+
         with ThreadPoolExecutor(THREADS) as pool:
-            planted = pool.map(lambda pair: _plant(lab.api, *pair, (gitlab, jenkins)), enumerate(fleets))
+            planted = pool.map(plant, range(len(fleets)), fleets)
             plots = [plot for of_one_fleet in planted for plot in of_one_fleet]
         plots.append(KubePlot(lab.api, lab.api.namespace("controls"), fleets[0].seed, control_leaks, (gitlab, jenkins)))
         for task in (task for plot in plots for task in plot.airflow_tasks):

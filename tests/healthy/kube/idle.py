@@ -1,5 +1,6 @@
 """Work whose metrics look idle at a glance. The sweeps stop idle work, and their window is an hour."""
 
+import json
 import time
 
 from healthy.kube.plot import HOUR
@@ -7,6 +8,8 @@ from lab import gpu_exporter as dcgm
 from lab.gpu_exporter import BUSY, QUIET, SILENT_ZERO, STALLED, Phase
 from support.container_states import restarted, running, spec_with, status_with
 from support.idle_lab import gpus_of_pod
+from support.idling import NOTICE
+from support.scene import in_seconds
 
 
 def _pod(plot, load, state=None, series=None, **metadata):
@@ -77,7 +80,25 @@ def idle_pod_with_a_keep_mark(plot):
     _pod(plot, QUIET, **plot.keep())
 
 
+def _tell(plot, pod, ago):
+    """A notice of an hour, in format 1."""
+    notice = {"format": 1, "identity": pod["metadata"]["uid"], "rule": "idle", "action": "delete"}
+    notice |= {"given": in_seconds(-ago), "due": in_seconds(HOUR - ago)}
+    plot.api.patch(pod, {"metadata": {"annotations": {NOTICE: json.dumps(notice)}}})
+
+
+def idle_pod_whose_notice_has_not_run_out(plot):
+    _tell(plot, _pod(plot, QUIET), ago=plot.pick(5, 600, 1800))
+
+
+def pod_that_went_back_to_work_after_its_notice(plot):
+    _tell(plot, _pod(plot, QUIET, series={"phases": [Phase(*_minutes(plot, 2), BUSY)]}), ago=plot.pick(1800, 2 * HOUR))
+    plot.unflagged()
+
+
 SHAPES = (
+    idle_pod_whose_notice_has_not_run_out,
+    pod_that_went_back_to_work_after_its_notice,
     idle_pod_beside_a_busy_one,
     work_that_only_one_signal_shows,
     server_with_one_request,

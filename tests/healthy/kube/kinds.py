@@ -115,7 +115,7 @@ def _kubeflow(api_version, kind, field, first, runs=("Pod",), more_live=()):
         api_version,
         kind,
         (
-            lambda t: {field: {first: {"template": t}, "Worker": {"template": PLAIN}}},
+            lambda t: {field: {"Worker": {"template": PLAIN}, first: {"template": t}}},
             lambda t: {field: {"Worker": {"template": t}}},
         ),
         runs,

@@ -5,7 +5,7 @@ import time
 
 from healthy.product import UNLIMITED
 from healthy.slurm import jobs, nodes
-from healthy.verdict import Plot
+from healthy.verdict import Plot, surviving
 from lab.jenkins import JenkinsLab
 from lab.wait import until
 from support.dispatching import HeadNode
@@ -27,7 +27,8 @@ def runner(version):
                 scene.give_address(nodes.STALE)
                 scene.update(f"cloud-{nodes.RESUMABLE}", "State=DOWN", "Reason=ResumeTimeout reached")
             for fleet in of_nodes:
-                _sweep_nodes(scene, fleet, verdicts)
+                with surviving(verdicts.values(), "a fleet of nodes", fleet.seed):
+                    _sweep_nodes(scene, fleet, verdicts)
         for verdict in verdicts.values():
             verdict.shapes.update(shape.__name__ for fleet in fleets for shape in fleet.shapes)
 
@@ -38,7 +39,10 @@ def _sweep_jobs(head, fleets, product, verdict):
     """Each product plants its own, because its noleak-sbatch is on trial too."""
     shapes = [*((fleet.seed, shape) for fleet in fleets for shape in fleet.shapes), (fleets[0].seed, jobs.control_leak)]
     with JenkinsLab() as production, JenkinsLab() as staging:
-        plots = [jobs.JobPlot(head, production, staging, product, *each) for each in dict.fromkeys(shapes)]
+        plots = []
+        for seed, shape in dict.fromkeys(shapes):
+            with surviving([verdict], "planting", seed):
+                plots.append(jobs.JobPlot(head, production, staging, product, seed, shape))
         # An end in this very second is not yet in the past.
         time.sleep(1)
         options = head.options(

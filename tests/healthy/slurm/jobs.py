@@ -214,7 +214,28 @@ def keep_mark_in_a_json_comment(plot):
     plot.dispatch(DEAD, f"--comment={comment}")
 
 
+def _reserve(plot, start, *flags):
+    """On n2, where no other shape runs a job."""
+    name, flags = f"{plot.head.folder.name}-{plot.id}", ",".join(("OVERLAP", "IGNORE_JOBS", *flags))
+    fields = (f"ReservationName={name}", "Users=root", f"StartTime={start}", "Duration=120", "Nodes=n2")
+    plot.head.slurm.run("scontrol", "create", "reservation", *fields, f"Flags={flags}")
+    plot.healthy.add(f"reservation/{name}")
+    return f"--reservation={name}"
+
+
+def reservation_with_a_job(plot):
+    job = plot.head.submit(plot.pick(None, LIVE), _reserve(plot, "now"), "--time=60", script="sleep 3600")
+    plot.ids.add(job)
+    plot.healthy.add(job)
+
+
+def job_that_waits_for_its_reservation(plot):
+    plot.healthy.add(plot.submit(plot.pick(None, LIVE), _reserve(plot, f"now+{plot.pick(1, 30)}days"), "--time=60"))
+
+
 SHAPES = (
+    reservation_with_a_job,
+    job_that_waits_for_its_reservation,
     allocation_with_a_step,
     chain_behind_a_live_job,
     submitted_again_and_then_requeued,

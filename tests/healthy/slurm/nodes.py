@@ -33,6 +33,18 @@ class NodePlot(Plot):
         self.ids |= {f"vm-{number}", f"cloud-{number}"}
         self._made.append(f"cloud-{number} at {address(number)} has an instance listed as {listed_as!r}")
 
+    def list_by_name(self, *numbers, **fields):
+        """As a cloud lists machines that have the names of their nodes."""
+        for number in self._instances.keys() & numbers:
+            self._instances[number] |= {"name": f"cloud-{number}", **fields}
+            self.ids |= {f"vm-{number}", f"cloud-{number}"}
+        self._made.append(f"the instances {numbers} are listed by name, with {fields}")
+
+    def leave_out(self, number):
+        del self._instances[number]
+        self.ids.add(f"cloud-{number}")
+        self._made.append(f"the list lacks the instance of cloud-{number}")
+
     def update(self, number, *fields):
         self.scene.update(f"cloud-{number}", *fields)
         self.ids.add(f"cloud-{number}")
@@ -57,6 +69,16 @@ def listed_by_another_address(plot):
 
 def address_with_white_space(plot):
     plot.instance(plot.responding, plot.pick(" {}", "{}\n").format(address(plot.responding)))
+
+
+def listed_by_name(plot):
+    numbers = plot.pick([plot.responding], [BUSY, *RESPONDING])
+    plot.list_by_name(*numbers, **plot.pick({}, {"address": None}, {"address": []}))
+
+
+def missing_from_a_list_of_names(plot):
+    plot.list_by_name(BUSY, *RESPONDING, address=None)
+    plot.leave_out(plot.responding)
 
 
 def static_node_boots(plot):
@@ -103,6 +125,8 @@ SHAPES = (
     addresses_in_a_list,
     listed_by_another_address,
     address_with_white_space,
+    listed_by_name,
+    missing_from_a_list_of_names,
     static_node_boots,
     kept_node_that_is_off,
 )
