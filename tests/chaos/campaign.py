@@ -1,13 +1,13 @@
 """Deals the faults out to numbered trials, runs them a few at a time, and sums up."""
 
-import contextlib
 import queue
 import random
 import tempfile
 import threading
 import traceback
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from chaos import kube_fleet, kube_trial, oversight_trial, slurm_trial
@@ -15,6 +15,7 @@ from chaos.coverage import coverage_lines
 from chaos.verdict import Trial
 from lab.ec2 import Ec2Lab
 from lab.kube import KubeLab
+from support.workers import work_through
 
 SLURM_ONE_IN = 4
 OVERSIGHT_ONE_IN = 12
@@ -58,22 +59,25 @@ def deal(seed):
     return Trial(seed, system, draw.choices(faults, [1 if fault in COSTLY else 2 for fault in faults])[0])
 
 
-def run_trials(trials, at_once, report=lambda trial: None):
-    with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="noleak-chaos-")))
-        labs = Labs(stack)
+def run_trials(trials, at_once, report=lambda trial: None, jobs=1):
+    """The trials as they ended. Each of the jobs runs `at_once` of them."""
+    ended = list(trials)
 
-        def run(trial):
-            try:
-                _run_until_struck(trial, labs, folder)
-            except Exception:
-                trial.violations.append(f"HARNESS ERROR: {traceback.format_exc(limit=-6)}")
-            report(trial)
+    def note(position, trial):
+        ended[position] = trial or replace(trials[position], violations=["HARNESS ERROR: its process has died"])
+        report(ended[position])
 
-        pool = ThreadPoolExecutor(at_once)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        list(pool.map(run, trials))
-    return trials
+    with tempfile.TemporaryDirectory(prefix="noleak-chaos-") as folder:
+        work_through(trials, lambda stack: partial(_run, Labs(stack), Path(folder)), note, jobs, at_once)
+    return ended
+
+
+def _run(labs, folder, trial):
+    try:
+        _run_until_struck(trial, labs, folder)
+    except Exception:
+        trial.violations.append(f"HARNESS ERROR: {traceback.format_exc(limit=-6)}")
+    return trial
 
 
 def _run_until_struck(trial, labs, folder):

@@ -9,13 +9,16 @@ import time
 from healthy.campaign import SHAPES, SYSTEMS, deal, failure_lines, run_fleets, summary
 from healthy.product import NoSuchProduct, Product, product_at
 from lab.slurm import VERSIONS
+from support.workers import DEFAULT_JOBS
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m healthy", description=__doc__)
     parser.add_argument("--fleets", type=int, default=1000, help="(default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="of the first fleet; with --fleets 1, repeats that fleet")
-    parser.add_argument("--jobs", type=int, default=2, help="labs that run at once (default: %(default)s)")
+    parser.add_argument("--jobs", type=int, default=DEFAULT_JOBS, help="each has a core (default: %(default)s)")
+    about = "of the Kubernetes fleets get the sweep with namespaces, which costs the most (default: %(default)s)"
+    parser.add_argument("--scoped-percent", type=int, choices=range(101), default=100, metavar="N", help=about)
     parser.add_argument("--shape", choices=SHAPES, metavar="NAME", help="plant only this shape in each fleet")
     parser.add_argument("--system", choices=SYSTEMS, help="run only those of the fleets that are of this system")
     parser.add_argument("--slurm", choices=VERSIONS, default=VERSIONS[-1], help="(default: %(default)s)")
@@ -43,7 +46,7 @@ def main():
             print(*failure_lines(failures[shown:]), line, sep="\n")
             shown = len(failures)
 
-        verdict = run_fleets(fleets, [product], options.slurm, progress, options.jobs)[product]
+        verdict = run_fleets(fleets, [product], options.slurm, progress, options.jobs, options.scoped_percent)[product]
     print(summary(verdict))
     return int(bool(verdict.failures))
 

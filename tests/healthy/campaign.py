@@ -1,14 +1,15 @@
 """Deals shapes out to numbered fleets, runs them in batches, and sums up."""
 
-import contextlib
 import random
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
+from itertools import repeat
 
 from healthy.kube import batch as kube_batch
 from healthy.slurm import batch as slurm_batch
 from healthy.slurm import jobs, nodes
-from healthy.verdict import Fleet, Verdict, surviving
+from healthy.verdict import Failure, Fleet, Verdict, surviving
 from lab.slurm import VERSIONS
+from support.workers import work_through
 
 # system: (its shapes, its share of the fleets, the most shapes in a fleet). Slurm's fleets cost more.
 SYSTEMS = {
@@ -31,35 +32,44 @@ def deal(seed, only=None):
     return Fleet(seed, system, tuple(draw.sample(shapes, draw.randint(2, most))))
 
 
-def run_fleets(fleets, products, slurm_version=VERSIONS[-1], progress=lambda done, verdicts: None, jobs=1):
-    """A verdict for each product. Each batch has a new lab, so that a sweep's cost does not grow."""
+def run_fleets(fleets, products, slurm_version=VERSIONS[-1], progress=lambda done, verdicts: None, jobs=1, scoped=100):
+    """A verdict for each product. `scoped` is the percentage of fleets that the sweep with `namespaces` gets."""
     verdicts, done = {product: Verdict() for product in products}, 0
-    in_kubernetes = [fleet for fleet in fleets if fleet.system == "kubernetes"]
-    in_slurm = [fleet for fleet in fleets if fleet.system != "kubernetes"]
-    with contextlib.ExitStack() as stack:
-        pool = ThreadPoolExecutor(jobs)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        # Slurm's batches wait the most, so they must not be the last to run.
-        sizes = {
-            pool.submit(_run_batch, run, batch, list(verdicts)): len(batch)
-            for group, run in ((in_slurm, slurm_batch.runner(slurm_version)), (in_kubernetes, kube_batch.run))
-            for batch in (group[start : start + BATCH] for start in range(0, len(group), BATCH))
-        }
-        for ended in as_completed(sizes):
-            for product, verdict in ended.result().items():
-                verdicts[product].add(verdict)
-            done += sizes[ended]
-            progress(done, verdicts)
+    of_kubernetes = [(partial(kube_batch.run, scoped=scoped), each) for each in _batches(fleets, "kubernetes")]
+    of_slurm = [(slurm_batch.runner(slurm_version), each) for each in _batches(fleets, "slurm")]
+    # Slurm's batches wait the most, so they must not be the last to run.
+    batches = of_slurm + of_kubernetes
+
+    def note(position, found):
+        nonlocal done
+        _, batch = batches[position]
+        lost = Verdict(failures=[Failure(None, None, _name(batch), "HARNESS ERROR: its process has died")])
+        for verdict, own in zip(verdicts.values(), found or repeat(lost), strict=False):
+            verdict.add(own)
+        done += len(batch)
+        progress(done, verdicts)
+
+    work_through(batches, lambda _stack: lambda item: _run_batch(*item, list(verdicts)), note, jobs)
     return verdicts
+
+
+def _batches(fleets, system):
+    """Each has a new lab, so that a sweep's cost does not grow."""
+    own = [fleet for fleet in fleets if fleet.system.startswith(system)]
+    return [own[start : start + BATCH] for start in range(0, len(own), BATCH)]
+
+
+def _name(batch):
+    return f"the batch of the seeds {batch[0].seed} to {batch[-1].seed}"
 
 
 def _run_batch(run, batch, products):
     verdicts = {product: Verdict() for product in products}
-    with surviving(verdicts.values(), f"the batch of the seeds {batch[0].seed} to {batch[-1].seed}"):
+    with surviving(verdicts.values(), _name(batch)):
         run(batch, verdicts)
         for verdict in verdicts.values():
             verdict.fleets.update(fleet.system for fleet in batch)
-    return verdicts
+    return list(verdicts.values())
 
 
 def failure_lines(failures):
@@ -82,6 +92,7 @@ def summary(verdict):
     return "\n".join(
         [
             f"Fleets: {tally(verdict.fleets)}",
+            f"Kubernetes fleets that were also swept with namespaces: {verdict.scoped_fleets}",
             f"Shapes: {verdict.shapes.total()} planted, {len(verdict.shapes)} of {len(SHAPES)} different ones",
             f"By shape: {tally(verdict.shapes)}",
             f"Runs: {tally(verdict.runs)}",

@@ -60,6 +60,7 @@ class Verdict:
     fleets: Counter = field(default_factory=Counter)
     shapes: Counter = field(default_factory=Counter)
     runs: Counter = field(default_factory=Counter)
+    scoped_fleets: int = 0
     controls_found: int = 0
     failures: list = field(default_factory=list)
 

@@ -59,7 +59,7 @@ def bystanding_gang(plot):
     plot.pod(labels=plot.gang(**{ROLE: "leader"}))
 
 
-def run(fleets, verdicts):
+def run(fleets, verdicts, scoped=100):
     with (
         KubeLab(kubelets="none", controllers=False) as lab,
         AirflowStandIn() as stand_in,
@@ -77,7 +77,9 @@ def run(fleets, verdicts):
         with ThreadPoolExecutor(THREADS) as pool:
             planted = pool.map(plant, range(len(fleets)), fleets)
             plots = [plot for of_one_fleet in planted for plot in of_one_fleet]
-        plots.append(KubePlot(lab.api, lab.api.namespace("controls"), fleets[0].seed, control_leaks, (gitlab, jenkins)))
+        controls = KubePlot(lab.api, lab.api.namespace("controls"), fleets[0].seed, control_leaks, (gitlab, jenkins))
+        in_scope = [*(plot for plot in plots if plot.seed % 100 < scoped), controls]
+        plots.append(controls)
         for task in (task for plot in plots for task in plot.airflow_tasks):
             stand_in.task(**task)
         systems = {"airflow": stand_in.options(*{plot.namespace for plot in plots})}
@@ -91,8 +93,9 @@ def run(fleets, verdicts):
         until(lambda: in_seconds(0) > planted_at)
         for product, verdict in verdicts.items():
             verdict.shapes.update(shape.__name__ for fleet in fleets for shape in fleet.shapes)
-            for name, module, options, rules in _sweeps(plots, product.known_of(systems)):
-                verdict.judge(name, product.check(module, options, lab.env()), plots, rules)
+            verdict.scoped_fleets += sum(fleet.seed % 100 < scoped for fleet in fleets)
+            for name, module, options, swept, rules in _sweeps(plots, in_scope, product.known_of(systems)):
+                verdict.judge(name, product.check(module, options, lab.env()), swept, rules)
             for plot in plots:
                 for redeploy in plot.redeploys:
                     result = product.check("daemonset_redeploy", {"cluster_name": "lab", **redeploy.options}, lab.env())
@@ -116,17 +119,18 @@ def _plant(api, position, fleet, stand_ins):
     return [KubePlot(api, namespace, fleet.seed, shape, stand_ins) for shape in (*fleet.shapes, *company)]
 
 
-def _sweeps(plots, systems):
+def _sweeps(plots, in_scope, systems):
     """Each lists other things, and so has other reads in which an owner could seem absent."""
     common = {**UNLIMITED, "cluster_name": "lab", "workload_kinds": kinds.WORKLOAD_KINDS}
     common["exclude_namespaces"] = ["kube-*", f"*{EXCLUDED}"]
     sweep = {**common, "links": [link for plot in plots for link in plot.links], "live_runs": {"ci": ["live"]}}
     sweep |= systems
-    scope = {"namespaces": sorted({name for plot in plots for name in plot.namespaces})}
-    yield "orphan_sweep", "orphan_sweep", sweep, OWNER_RULES
-    yield "orphan_sweep with gangs", "orphan_sweep", {**sweep, "gangs": True}, None
-    yield "orphan_sweep with gangs and namespaces", "orphan_sweep", {**sweep, **scope, "gangs": True}, None
-    yield "gang_teardown", "gang_teardown", common, ("leader_ended",)
+    scope = {"namespaces": sorted({name for plot in in_scope for name in plot.namespaces})}
+    scope["links"] = [link for plot in in_scope for link in plot.links]
+    yield "orphan_sweep", "orphan_sweep", sweep, plots, OWNER_RULES
+    yield "orphan_sweep with gangs", "orphan_sweep", {**sweep, "gangs": True}, plots, None
+    yield "orphan_sweep with gangs and namespaces", "orphan_sweep", {**sweep, **scope, "gangs": True}, in_scope, None
+    yield "gang_teardown", "gang_teardown", common, plots, ("leader_ended",)
 
 
 def _judge_redeploy(verdict, plot, redeploy, result):
