@@ -27,7 +27,8 @@ def all_actions():
 
 
 def _action_names(sources):
-    classes = [node for source in sources for node in ast.parse(source).body if isinstance(node, ast.ClassDef)]
+    trees = [ast.parse(source) for source in sources if '    name = "' in source]
+    classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
     bases = ["Action"]
     for base in bases:
         for each in (each for each in classes if base in map(ast.unparse, each.bases)):

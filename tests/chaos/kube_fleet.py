@@ -323,11 +323,13 @@ class KubeFleet:
         self.live(self.scene.pod("has-a-week", gpus=1, annotations={"janitor/ttl": "1w"}))
 
     def _switched(self, mark, switch, pod):
-        """`pod` goes once `switch` is off. That object itself must stay."""
-        self.scene.stop_when_off(switch, mark(pod))
+        """The leak has ended once `switch` is off, and the controller does the rest. That object itself must stay."""
+        self.scene.stop_when_off(switch, pod)
         if mark == self.live:
             self.live(switch)
+            self.live(pod)
         else:
+            self.truth.leaks[_name(pod)] = lambda: is_off(self.api.get(switch) or switch)
             self.truth.live[_name(switch)] = lambda: not self.scene.untouched(switch)
 
     def _switches(self):

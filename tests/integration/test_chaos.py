@@ -1,11 +1,16 @@
 """A slice of the fault campaign, and proof that it can fail."""
 
 import contextlib
+import os
 import random
+import sys
 
 import pytest
 
+from chaos import __main__ as command
+from chaos import campaign
 from chaos.campaign import ALL_FAULTS, Labs, deal, run_trials
+from chaos.coverage import all_actions, all_rules
 from chaos.kube_fleet import KubeFleet
 from chaos.sabotage import SABOTAGES
 from chaos.verdict import Trial
@@ -56,3 +61,46 @@ def test_stops_are_checked_for_their_notice_and_one_without_it_is_caught(trials)
     assert all(trial.stops_checked >= 2 for trial in overseen)
     assert {"partly_idle", "stalled"} <= {rule for trial in overseen for _, rule in trial.rules}
     assert {trial.sabotage for trial in overseen if "WITHOUT A NOTICE" in str(trial.violations)} == {"no-notice"}
+
+
+@pytest.fixture
+def run_without_labs(monkeypatch, capsys):
+    """Runs the command with `play` in place of each trial, and returns its exit code and its output."""
+
+    def run(play, *arguments):
+        monkeypatch.setattr(campaign, "Labs", lambda _stack: None)
+        monkeypatch.setattr(campaign, "_run_until_struck", lambda trial, *_: play(trial))
+        monkeypatch.setattr(command.signal, "signal", lambda *_: None)
+        monkeypatch.setattr(sys, "argv", ["chaos", *arguments])
+        return command.main(), capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("silent", "line"),
+    [
+        (None, "Slurm rules that did not: none"),
+        (("slurm", "idle"), "Slurm rules that did not: idle"),
+        (("kubernetes", "deactivate"), "Kubernetes actions that did not: deactivate"),
+    ],
+)
+def test_a_full_campaign_fails_if_one_rule_or_action_did_not_fire(run_without_labs, silent, line):
+    def fire(trial):
+        trial.rules, trial.actions = all_rules() - {silent}, all_actions() - {silent}
+
+    code, output = run_without_labs(fire, "--jobs=1")
+
+    assert (code, line in output.splitlines()) == (int(bool(silent)), True)
+
+
+@pytest.mark.parametrize("fail", [lambda: 1 / 0, lambda: os._exit(1)], ids=["error", "dead worker"])
+def test_a_harness_error_fails_its_own_run_and_the_others_go_on(run_without_labs, fail):
+    def play(trial):
+        trial.struck = trial.seed != 2 or fail()
+
+    code, output = run_without_labs(play, "--runs=6", "--jobs=2", "--at-once=1")
+
+    assert code == 1
+    assert "HARNESS ERROR" in output
+    assert {"Their seeds: 2", "Runs under a fault, each followed by a clean one: 5"} <= {*output.splitlines()}

@@ -4,7 +4,8 @@ import contextlib
 
 import pytest
 
-from healthy.campaign import SHAPES, SYSTEMS, failure_lines, run_fleets
+from healthy import campaign
+from healthy.campaign import SHAPES, SYSTEMS, deal, failure_lines, run_fleets
 from healthy.product import NoSuchProduct, Product, product_at
 from healthy.verdict import Fleet, Plot, Verdict
 from support.running import ROOT, Result
@@ -96,6 +97,16 @@ def test_a_suspect_about_healthy_work_is_a_failure():
     verdict.judge("sweep", Result({"findings": [suspect]}), [plot])
 
     assert [failure.what for failure in verdict.failures] == ["not_starting flags p: it waits"]
+
+
+def test_a_harness_error_fails_its_own_batch_and_the_others_go_on(monkeypatch):
+    monkeypatch.setattr(campaign, "BATCH", 1)
+    monkeypatch.setattr(campaign.kube_batch, "run", lambda fleets, verdicts, scoped: 1 / fleets[0].seed)
+
+    verdict = run_fleets([deal(seed, "parent_by_name") for seed in range(3)], [Product()])[Product()]
+
+    assert verdict.fleets.total() == 2
+    assert ["ZeroDivisionError" in failure.what for failure in verdict.failures] == [True]
 
 
 def test_the_generator_imports_nothing_of_the_product():
