@@ -76,7 +76,7 @@ class JobFleet:
         return f"touch -d tomorrow {self._head.folder}/silent"
 
     def _job(self, name, side, job):
-        side[f"job {name}"] = lambda: not {"PENDING", "RUNNING"} & {*self._head.states(job)}
+        side[f"job {name}"] = lambda: not {"PENDING", "RUNNING", "REQUEUE_HOLD"} & {*self._head.states(job)}
         return job
 
     def _dispatch(self, name, side, owner, words="", **record):
@@ -157,7 +157,7 @@ class JobFleet:
         (self.slurm.dir / "spool/n2").rename(self.slurm.dir / "spool/moved")
         job = self._head.submit(None, "--nodelist=n2", running=False)
         self._await_reason(job, "launch fail")
-        until(lambda: self._head.states(job) == ["PENDING"], "the job to be requeued")
+        until(lambda: self._head.states(job) in (["PENDING"], ["REQUEUE_HOLD"]), "the job to be requeued")
         self._job("not launched", self._suspect("held_by_slurm" if self._never_requeues else "launch_failed_held"), job)
 
     def _reservation(self):
