@@ -56,9 +56,11 @@ class OversightTrial:
         with contextlib.ExitStack() as stack:
             webhook = stack.enter_context(JsonServer(self._receive))
             self.prometheus = stack.enter_context(PrometheusLab())
-            relay = stack.enter_context(relay_to(self.prometheus, self._spoil_metrics))
+            metrics = self.prometheus
+            if trial.fault == "metrics-fail":
+                metrics = stack.enter_context(relay_to(self.prometheus, self._spoil_metrics))
             self.plant(stack)
-            self.options["usage"] = {"prometheus_url": relay.url, "idle_for": self.idle_for}
+            self.options["usage"] = {"prometheus_url": metrics.url, "idle_for": self.idle_for}
             self.options["policies"] = [{"match": {"rules": ["idle"]}, "mode": "release", "notice": NOTICE}]
             # A look makes some dozens of queries, so about every second one fails.
             self._bad_metrics = 0.02 if trial.fault == "metrics-fail" else 0
