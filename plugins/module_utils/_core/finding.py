@@ -150,6 +150,13 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
+class SharedReads(Generic[ReadT_co]):
+    """What many findings rest on alike, such as a gang's leaders. They all get one object, so it is checked once."""
+
+    reads: tuple[ReadT_co, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Finding(Generic[ActionT_co, ReadT_co]):
     """Rules make a Leak or a Suspect. Each system fills in its own types of action and of read."""
 
@@ -169,6 +176,8 @@ class Finding(Generic[ActionT_co, ReadT_co]):
     at_once: bool = False
     # It has no action at this moment only, so a notice that it has had stays.
     keeps_notice: bool = False
+    # More of `depends_on`. Only Kubernetes has any.
+    shares: tuple[SharedReads[ReadT_co], ...] = ()
 
     @property
     def subject(self) -> Subject:

@@ -8,6 +8,7 @@ from enum import Enum
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from .glob_index import GlobIndex
 from .label_selector import LabelSelector
 from .site import InNamespace, InPartition, Site
 
@@ -79,11 +80,23 @@ class Matches(NamedTuple):
 
 
 class PolicyList:
-    """Goes through the entries once for each site and rule, however many findings there are."""
+    """Goes through the entries that could match once for each site and rule, however many findings there are."""
 
     def __init__(self, entries: Iterable[Entry] = ()):
         self.entries = tuple(entries)
         self._matches: dict[tuple[Site, str], Matches] = {}
+        self._by_namespace, self._by_account = GlobIndex(), GlobIndex()
+        for number, entry in enumerate(self.entries):
+            for glob in entry.match.namespaces or ("*",):
+                self._by_namespace.add(glob, number)
+            for glob in entry.match.accounts or ("*",):
+                self._by_account.add(glob, number)
+
+    def _candidates(self, site: Site) -> Iterable[int]:
+        """The numbers of the entries that the site's name does not rule out, in order."""
+        if isinstance(site, InNamespace):
+            return sorted(self._by_namespace.candidates(site.name))
+        return range(len(self.entries)) if site.account is None else sorted(self._by_account.candidates(site.account))
 
     def matches(self, site: Site, rule: str) -> Matches:
         if (site, rule) not in self._matches:
@@ -92,7 +105,7 @@ class PolicyList:
 
     def _look_up(self, site: Site, rule: str) -> Matches:
         possible: list[Entry] = []
-        for entry in self.entries:
+        for entry in (self.entries[number] for number in self._candidates(site)):
             covers = (not entry.match.rules or rule in entry.match.rules) and entry.match.covers(site)
             if covers:
                 return Matches(entry, tuple(possible))
@@ -103,13 +116,16 @@ class PolicyList:
     def about_namespaces(self, known: Sequence[InNamespace], *, are_all: bool) -> Iterator[str]:
         """Warnings, because a protection with a slip in it protects nothing."""
         where = "of this cluster" if are_all else "that this task works in"
-        names = {site.name for site in known}
-        for entry in self.entries:
-            if entry.match.names_namespaces and all(entry.match.covers(site) is False for site in known):
+        nearby: list[list[InNamespace]] = [[] for _entry in self.entries]
+        for site in known:
+            for number in self._candidates(site):
+                nearby[number].append(site)
+        for entry, sites in zip(self.entries, nearby):
+            if entry.match.names_namespaces and all(entry.match.covers(site) is False for site in sites):
                 yield f"The policy {entry.name} matches no namespace {where}; check its spelling."
             elif are_all:
-                yield from _about_strays(entry, entry.match.namespaces, names, "namespace")
-                if entry.mode is not Mode.RELEASE and self._is_shadowed(entry, known):
+                yield from _about_strays(entry, entry.match.namespaces, {site.name for site in sites}, "namespace")
+                if entry.mode is not Mode.RELEASE and self._is_shadowed(entry, sites):
                     yield f"The policy {entry.name} decides nothing, because earlier ones match first; move it up."
 
     def _is_shadowed(self, entry: Entry, known: Sequence[InNamespace]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 
 def printable(text: object, limit: int = 300) -> str:
@@ -27,11 +28,11 @@ def amounts(by_resource: Mapping[str, float]) -> str:
     return ", ".join(f"{count} {resource}" for resource, count in by_resource.items())
 
 
-def some(names: Iterable[str], limit: int = 3) -> str:
-    """The first few of `names`, and how many more there are."""
-    listed = list(names)
-    shown = ", ".join(listed[:limit])
-    return shown if len(listed) <= limit else f"{shown} and {len(listed) - limit} more"
+def some(names: Iterable[str], limit: int = 3, *, count: int | None = None) -> str:
+    """The first few of `names`, and how many more there are. If their `count` is given, the rest are not read."""
+    listed = list(names if count is None else islice(names, limit))
+    shown, more = ", ".join(listed[:limit]), (len(listed) if count is None else count) - limit
+    return f"{shown} and {more} more" if more > 0 else shown
 
 
 def choices_hint(wrong: str, known: Iterable[str]) -> str:

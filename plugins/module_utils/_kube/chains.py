@@ -46,8 +46,10 @@ def _marked_for(cluster: Snapshot, gone: Mapping[Resource, Finding]) -> Iterator
 
 def _linked(cluster: Snapshot, gone: Mapping[Resource, Finding]) -> Iterator[Resource]:
     kinds = {each.key[:2] for each in gone}
-    for link in (link for link in cluster.settings.links if link.parent_kind in kinds):
-        yield from (each for each in cluster.store.all(POD) if each not in gone and link.is_child(each))
+    links = cluster.settings.links
+    for pod in cluster.store.all(POD) if any(link.parent_kind in kinds for link in links) else ():
+        if pod not in gone and any(link.parent_kind in kinds for link in links.of_child(pod)):
+            yield pod
 
 
 def _leaders_among(cluster: Snapshot, gone: Mapping[Resource, Finding]) -> Iterator[ReleasedLeader]:

@@ -107,13 +107,11 @@ def _groups(cluster: Snapshot, resource: Resource) -> Iterator[Hashable]:
 def _parents(cluster: Snapshot, pod: Pod) -> Iterator[Hashable]:
     """What it would be released after, besides its owners."""
     yield from filter(None, [runner_of(pod)])
-    for link in cluster.settings.links:
-        if where := link.parents_of(pod):
-            yield where if isinstance(where, Key) else (*where[:3], where.labels.text, pod.labels[where.labels.text])
+    for _link, where in cluster.settings.links.ties_of(pod):
+        yield where if isinstance(where, Key) else (*where[:3], where.labels.text, pod.labels[where.labels.text])
 
 
 def _as_a_parent(cluster: Snapshot, resource: Resource) -> Iterator[Hashable]:
-    for link in cluster.settings.links:
-        if link.shared_label and link.parent_kind == resource.key[:2]:
-            label = link.shared_label.text
+    for kind, label in cluster.settings.links.shared_labels:
+        if kind == resource.key[:2]:
             yield from ((*resource.key[:3], label, value) for value in resource.named_in(label))

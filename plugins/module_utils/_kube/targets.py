@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._core.finding import Evidence, Leak, Suspect
+from .._core.finding import Evidence, Leak, SharedReads, Suspect
 from .._core.text import some
 from .actions import Change, Delete
 from .model.lineage import Ending
@@ -45,8 +45,10 @@ def reported(cluster: Snapshot, resource: Resource, evidence: Evidence, advice: 
     return Suspect(reporting(cluster, resource), evidence, depends_on=(resource.key,), advice=advice)
 
 
-def leak_after(cluster: Snapshot, ending: Ending, resource: Resource, depends_on: tuple[Read, ...] = ()) -> Finding:
+def leak_after(
+    cluster: Snapshot, ending: Ending, resource: Resource, shares: tuple[SharedReads[Read], ...] = ()
+) -> Finding:
     """The leak that `ending` proves `resource` to be. If the ending has a doubt, a suspect that is only reported."""
     if ending.doubt:
         return reported(cluster, resource, ending.as_evidence(), ending.doubt)
-    return Leak(deleting(cluster, resource), ending.as_evidence(), depends_on)
+    return Leak(deleting(cluster, resource), ending.as_evidence(), shares=shares)

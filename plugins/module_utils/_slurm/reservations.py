@@ -25,6 +25,10 @@ class Reservation(NamedTuple):
     comment: str
 
 
+def reservation_id(reservation: Reservation) -> str:
+    return f"reservation/{printable(reservation.name)}"
+
+
 def read_reservations(slurm: Slurm) -> list[Reservation]:
     lines = slurm.text("scontrol", "--oneliner", "show", "reservation").splitlines()
     return [_parse(line) for line in lines if line.startswith("ReservationName=") and " State=ACTIVE" in line]

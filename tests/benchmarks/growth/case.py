@@ -16,8 +16,8 @@ from support.stopped_clock import StoppedClock
 
 # No cap and no bound on the result cuts the work short.
 UNLIMITED = {"min_age": 0, "max_owners": 10**6, "max_fleet_percent": 100, "max_findings": 20_000, "timeout": "1h"}
-# Nothing is sent there, because the meter is in memory.
-USAGE = {"prometheus_url": "http://prometheus.invalid"}
+# Nothing is sent there, because the meter is in memory. The whole fleet may be idle.
+USAGE = {"prometheus_url": "http://prometheus.invalid", "max_idle_percent": 100}
 
 
 class Surroundings:
@@ -54,14 +54,15 @@ class Case(NamedTuple):
         return f"{self.system}: {self.subject}, {self.shape}"
 
     @contextlib.contextmanager
-    def at_size(self, size: int) -> Iterator[Callable[[], None]]:
+    def at_size(self, size: int) -> Iterator[Callable[[], Mapping[str, int]]]:
         """A function that does the work and checks what was found. It has been called once, to warm up."""
         with contextlib.ExitStack() as cleanup:
             work = self.build(Surroundings(cleanup), size)
 
-            def run() -> None:
+            def run() -> Mapping[str, int]:
                 if (found := dict(work.run())) != dict(work.expected):
                     raise InvalidRun(f"{self.name} at size {size} gave {found}, and not {dict(work.expected)}")
+                return found
 
             run()
             yield run

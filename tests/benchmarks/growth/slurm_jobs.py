@@ -77,7 +77,7 @@ def cases(subject, expected, plant, *, check=True, shapes=("together", "spread")
             task = task_of("orphan_sweep", {"notice_dir": str(around.new_folder()), **fresh}, check_mode=check)
             queue = _Queue(site)
             queue.deadline = task.deadline
-            with mock.patch.object(connection, "connect", lambda _: queue):
+            with mock.patch.object(connection, "connect", return_value=queue):
                 plan = orphan_sweep.sweep(task)
             return outcomes(build_result(plan, check_mode=check, max_findings=task.options["max_findings"]))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from ..._core.finding import SharedReads
 from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
 from .kinds import POD, is_revision
 from .lineage import Ending
@@ -54,6 +55,10 @@ class Gang:
         )
 
     @cached_property
+    def shared_reads(self) -> SharedReads[Read]:
+        return SharedReads(self.depends_on)
+
+    @cached_property
     def sign_of_another_leader(self) -> str | None:
         """Something alive that may lead the gang, although it is not among its leaders."""
         cluster = self._cluster
@@ -76,11 +81,16 @@ class Gang:
         return [pod for pod in self._cluster.pods_going_with(member.top) if self._cluster.is_active(pod)]
 
     def is_of_a_later_run(self, member: Member) -> bool:
+        ended = self._led_until
+        return ended is not None and (member.joined is None or member.joined > ended)
+
+    @cached_property
+    def _led_until(self) -> float | None:
         ended = self.ending.since if self.ending else None
         # A leader that is a leak from the moment that it was made has no time of ending. It has led until now.
         if self._released and ended is not None and any(ended <= (m.top.created or 0) for m in self._all_leaders):
-            ended = self._cluster.now
-        return ended is not None and (member.joined is None or member.joined > ended)
+            return self._cluster.now
+        return ended
 
     def also_serves_another(self, member: Member) -> bool:
         """Whether the member has an owner that may be alive, outside the gang and not shared with a leader."""

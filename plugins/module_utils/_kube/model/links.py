@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..._core.errors import InputError
+from ..._core.glob_index import GlobIndex
 from ..._core.label_selector import LabelSelector
 from .kinds import POD
 from .resources import Key, Resource
@@ -89,6 +91,41 @@ class Link:
         if is_a_parent or not child.labels.get(self.shared_label.text):
             return None
         return Search(*self.parent_kind, home, self.shared_label)
+
+
+class Links:
+    """All links of a task. It finds those of a pod without trying each one."""
+
+    def __init__(self, links: Iterable[Link] = ()):
+        self._links = tuple(links)
+        # Each with the kind of the parents that share it.
+        self.shared_labels = {(link.parent_kind, link.shared_label.text) for link in self if link.shared_label}
+        # By the children's namespace and by a label that they must have. Either is None if the link asks for none.
+        self._names: dict[tuple[str | None, tuple[str, str] | None], GlobIndex] = defaultdict(GlobIndex)
+        for number, children in enumerate(link.children for link in self):
+            term = next((term for term in children.labels.terms if term.wanted and term.values), None)
+            for label in [(term.key, value) for value in term.values or ()] if term else [None]:
+                self._names[children.namespace, label].add(children.name_pattern or "*", number)
+
+    def __iter__(self) -> Iterator[Link]:
+        return iter(self._links)
+
+    def __len__(self) -> int:
+        return len(self._links)
+
+    def of_child(self, resource: Resource) -> list[Link]:
+        """Those whose `children` match it, in the order in which they were given."""
+        if not self._links:
+            return []
+        keys = (
+            (place, label) for place in (None, resource.key.namespace) for label in (None, *resource.labels.items())
+        )
+        numbers = {n for key in keys if key in self._names for n in self._names[key].candidates(resource.key.name)}
+        return [link for number in sorted(numbers) if (link := self._links[number]).is_child(resource)]
+
+    def ties_of(self, pod: Resource) -> list[tuple[Link, Read]]:
+        """Each link that gives the pod parents, with where they are to be found."""
+        return [(link, where) for link in self.of_child(pod) if (where := link.parents_of(pod))]
 
 
 def _is_close(word: str, others: list[str]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
+from ..._core.finding import SharedReads
 from .kinds import POD
 from .lineage import Ending
 from .links import Link
@@ -19,23 +20,23 @@ class Parents:
         self._lineage = cluster.lineage
         # Many children ask the same.
         self._by_label_value = lru_cache(maxsize=None)(self._index)
+        self._parents = lru_cache(maxsize=None)(self._parents_with)
         self._doubt = lru_cache(maxsize=None)(self._sign_of_a_slip)
         self._matches_any = lru_cache(maxsize=None)(self._any_parent)
 
     def read_for(self, where: Read) -> Read:
         return where if isinstance(where, Key) else self._search_for(where)
 
-    def ending_for(self, pod: Pod, link: Link, where: Read) -> tuple[Ending | None, list[Read]]:
+    def ending_for(self, pod: Pod, link: Link, where: Read) -> tuple[Ending | None, SharedReads[Read]]:
         """Proof that the pod's parents under `link` have ended, if they have, and what that depends on."""
         if isinstance(where, Key):
-            return self._ending_by_name(pod, where), [where]
-        index, label, search = self._by_label_value(where), where.labels.text, self._search_for(where)
-        if index is None:
-            return None, [search]
-        value = pod.labels[label]
-        parents = [each for each in index.get(value, ()) if _is_parent(link, each)]
+            return self._ending_by_name(pod, where), SharedReads((where,))
+        if self._by_label_value(where) is None:
+            return None, SharedReads((self._search_for(where),))
+        label, value = where.labels.text, pod.labels[where.labels.text]
+        parents, ending, reads = self._parents(link, where, value)
         if parents:
-            ending = self._ending(parents, pod)
+            ending = _if_it_covers(ending, pod)
         elif (where[:3], label, value) in self._labels_of_their_pods:
             ending = None
         else:
@@ -43,22 +44,25 @@ class Parents:
             ending = Ending(text, text, pod.created, absent=True, doubt=self._lineage.sign_of_restore(pod))
         if ending and not ending.doubt:
             ending = ending._replace(doubt=self._doubt(link, where, value, ending.absent))
-        return ending, [search, *(parent.key for parent in parents)]
+        return ending, reads
+
+    def _parents_with(
+        self, link: Link, where: Search, value: str
+    ) -> tuple[list[Resource], Ending | None, SharedReads[Read]]:
+        parents = [each for each in (self._by_label_value(where) or {}).get(value, ()) if _is_parent(link, each)]
+        endings = [ending for ending in map(self._lineage.ending, parents) if ending]
+        ending = Ending.of_all(endings) if parents and len(endings) == len(parents) else None
+        return parents, ending, SharedReads((self._search_for(where), *(parent.key for parent in parents)))
 
     def _ending_by_name(self, pod: Pod, key: Key) -> Ending | None:
         parent = self._cluster.store.get(key)
         if isinstance(parent, Resource):
-            return self._ending([parent], pod)
+            return _if_it_covers(self._lineage.ending(parent), pod)
         # An unfinished pod or workload with the parent's name is more likely a slip in `kind` than a coincidence.
         if parent is not Gap.ABSENT or key[2:] in self._names_of_unfinished_work:
             return None
         ending = self._lineage.absence(key, pod)
         return ending._replace(doubt=ending.doubt or self._unread_workloads(key.namespace))
-
-    def _ending(self, parents: list[Resource], pod: Pod) -> Ending | None:
-        endings = [ending for ending in map(self._lineage.ending, parents) if ending]
-        ending = Ending.of_all(endings) if len(endings) == len(parents) else None
-        return ending if ending and ending.covers(pod) else None
 
     def _sign_of_a_slip(self, link: Link, where: Search, value: str, none_found: bool) -> str:
         same_label = list((self._by_label_value(where) or {}).get(value, ()))
@@ -99,7 +103,7 @@ class Parents:
 
     @cached_property
     def _shared_labels(self) -> set[str]:
-        return {link.shared_label.text for link in self._cluster.settings.links if link.shared_label}
+        return {label for _kind, label in self._cluster.settings.links.shared_labels}
 
     @cached_property
     def _unfinished(self) -> list[Resource]:
@@ -129,6 +133,10 @@ class Parents:
             for label in self._shared_labels.intersection(pod.labels)
             for owner in self._lineage.ancestor_keys([pod])
         }
+
+
+def _if_it_covers(ending: Ending | None, pod: Pod) -> Ending | None:
+    return ending if ending and ending.covers(pod) else None
 
 
 def _is_parent(link: Link, candidate: Resource) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..._core.errors import InputError
@@ -15,7 +15,7 @@ from ..._owners.reference import Owner
 from .accelerators import Accelerators
 from .contacts import parse_contact_keys
 from .kinds import Kinds
-from .links import Link
+from .links import Link, Links
 from .scope import Scope, stripped
 from .selectors import checked, parse_kind
 
@@ -47,7 +47,7 @@ class Settings:
     scope: Scope
     gang: GangSettings
     cluster_name: str | None = None
-    links: tuple[Link, ...] = ()
+    links: Links = field(default_factory=Links)
     fenced_nodes: frozenset[str] = frozenset()
     finalized: Owner | None = None
     labelling_systems: tuple[LabellingSystem, ...] = ()
@@ -73,7 +73,7 @@ class Settings:
             Scope.parse(options.get("namespaces"), options.get("exclude_namespaces")),
             GangSettings.parse(options),
             cluster_name,
-            tuple(Link.parse(link, f"links[{index}]") for index, link in enumerate(listed("links"))),
+            Links(Link.parse(link, f"links[{index}]") for index, link in enumerate(listed("links"))),
             frozenset(checked(stripped(name), "object name", "One of fenced_nodes") for name in listed("fenced_nodes")),
         )
 

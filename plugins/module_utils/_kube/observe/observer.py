@@ -93,7 +93,7 @@ class Observer:
             self._usage = self._assessor.look_again((f.subject.id for f in findings), self._transport.now() or 0.0)
         scope = Scope(tuple({finding.subject.namespace for finding in findings}), ())
         before = self._snapshot(scope)
-        reads = list(dict.fromkeys(read for finding in findings for read in protections.reads_of(before, finding)))
+        reads = protections.reads_of_all(before, findings)
         self._required = {}
         self._store.owner_statuses.clear()
         # An owner that is new since the first look is missing from that look's lists, and yet is not absent.

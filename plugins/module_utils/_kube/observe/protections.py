@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
+from ..._core.finding import SharedReads
 from ..._core.marks import KEEP, keep_protection
 from ..._core.progress import Outcome
 from ..._core.system import Protection
@@ -17,8 +20,16 @@ from ..model.store import Gap, Read, Search, Unreadable
 from ..rule import Finding
 
 
+class _Checked(NamedTuple):
+    """What shared reads mean for each finding that rests on them."""
+
+    keep_mark: Protection | None
+    keep_mark_on_a_template: Protection | None
+    failure: str | None
+
+
 def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
-    if kept := keep_mark(cluster, reads_of(cluster, finding)) or _keep_mark_on_a_template(cluster, finding):
+    if kept := next(filter(None, _keep_marks(cluster, finding)), None):
         return kept
     if claimed := _claimed_by_another(cluster, finding):
         return Protection(Outcome.KEPT, f"{claimed} would go with it, and is marked for an owner that may be alive")
@@ -34,12 +45,22 @@ def protection(cluster: Snapshot, finding: Finding) -> Protection | None:
 
 def reads_of(cluster: Snapshot, finding: Finding) -> list[Read]:
     """All that a finding depends on, and all that could have a keep mark for it. Dependents are read first."""
+    return reads_of_all(cluster, [finding])
+
+
+def reads_of_all(cluster: Snapshot, findings: Sequence[Finding]) -> list[Read]:
+    own = (read for finding in findings for read in _own_reads(cluster, finding))
+    shares = dict.fromkeys(shared for finding in findings for shared in finding.shares)
+    return list(dict.fromkeys((*own, *(read for shared in shares for read in _with_relatives(cluster, shared)))))
+
+
+def _own_reads(cluster: Snapshot, finding: Finding) -> list[Read]:
     keys = [read for read in finding.depends_on if isinstance(read, Key)]
     below: list[Resource] = []
     if finding.action:
         keys[:0] = dict.fromkeys((finding.action.target.key, finding.action.affected.key))
         below = cluster.lineage.descendants(finding.action.affected)
-    present = [resource for resource in map(cluster.store.get, keys) if isinstance(resource, Resource)]
+    present = _present(cluster, keys)
     return [
         *(resource.key for resource in below),
         *keys,
@@ -49,6 +70,41 @@ def reads_of(cluster: Snapshot, finding: Finding) -> list[Read]:
         *cluster.lineage.ancestor_keys([*present, *(r for r in below if OWNER in r.annotations)]),
         namespace_key(finding.subject.namespace),
     ]
+
+
+def _with_relatives(cluster: Snapshot, shared: SharedReads[Read]) -> list[Read]:
+    present = _present(cluster, shared.reads)
+    return [*shared.reads, *cluster.borrower_searches(present), *cluster.lineage.ancestor_keys(present)]
+
+
+def _present(cluster: Snapshot, reads: Iterable[Read]) -> list[Resource]:
+    answers = (cluster.store.get(read) for read in reads if isinstance(read, Key))
+    return [each for each in answers if isinstance(each, Resource)]
+
+
+def _checker(cluster: Snapshot) -> Callable[[SharedReads[Read]], _Checked]:
+    @cache
+    def check(shared: SharedReads[Read]) -> _Checked:
+        reads = _with_relatives(cluster, shared)
+        on_a_template = _keep_mark_on_a_template(cluster, _present(cluster, shared.reads))
+        return _Checked(keep_mark(cluster, reads), on_a_template, next(_failures(cluster, reads), None))
+
+    return check
+
+
+def _checked_shares(cluster: Snapshot, finding: Finding) -> list[_Checked]:
+    return [cluster.derived(_checker)(shared) for shared in finding.shares]
+
+
+def _keep_marks(cluster: Snapshot, finding: Finding) -> Iterator[Protection | None]:
+    shares = _checked_shares(cluster, finding)
+    yield keep_mark(cluster, _own_reads(cluster, finding))
+    yield from (each.keep_mark for each in shares)
+    if finding.action:
+        # Leaders and parents count although they have finished, as a mark on their pods would.
+        named = _present(cluster, finding.depends_on)
+        yield _keep_mark_on_a_template(cluster, (*_with_workloads_below(cluster, finding.action.affected), *named))
+        yield from (each.keep_mark_on_a_template for each in shares)
 
 
 def keep_mark(cluster: Snapshot, keys: Iterable[Read]) -> Protection | None:
@@ -65,14 +121,9 @@ def keep_mark(cluster: Snapshot, keys: Iterable[Read]) -> Protection | None:
     return None
 
 
-def _keep_mark_on_a_template(cluster: Snapshot, finding: Finding) -> Protection | None:
+def _keep_mark_on_a_template(cluster: Snapshot, workloads: Iterable[Resource]) -> Protection | None:
     """A keep mark on a template counts, also while the workload has no pod that carries it."""
-    if finding.action is None:
-        return None
-    top = finding.action.affected
-    named = (cluster.store.get(read) for read in finding.depends_on if isinstance(read, Key))
-    # Leaders and parents count although they have finished, as a mark on their pods would.
-    for workload in (*_with_workloads_below(cluster, top), *(each for each in named if isinstance(each, Resource))):
+    for workload in workloads:
         for value in workload.values_of(KEEP):
             if kept := keep_protection(value, f"{KEEP} on a template of {workload}", cluster.now):
                 return kept
@@ -91,14 +142,19 @@ def failed_read(cluster: Snapshot, finding: Finding) -> str | None:
 
 def _failed_reads(cluster: Snapshot, finding: Finding) -> Iterator[tuple[str, bool]]:
     """Each with whether it is only that kept work has an owner of a newer kind, which this run may not read."""
-    for read in (*reads_of(cluster, finding), *_unread_dependents(cluster, finding)):
-        failure = cluster.store.failure(read)
-        if isinstance(failure, Unreadable):
-            yield f"could not read {read}: {failure.error}", False
+    yield from ((reason, False) for reason in _failures(cluster, _own_reads(cluster, finding)))
+    yield from ((each.failure, False) for each in _checked_shares(cluster, finding) if each.failure)
+    yield from ((reason, False) for reason in _failures(cluster, _unread_dependents(cluster, finding)))
     if finding.action and finding.action.stops_dependents:
         if hidden := cluster.hidden_dependents.get(finding.subject.namespace):
             yield hidden, False
         yield from cluster.derived(_kept_under_unread_owners).get(finding.subject.namespace, ())
+
+
+def _failures(cluster: Snapshot, reads: Iterable[Read]) -> Iterator[str]:
+    for read in reads:
+        if isinstance(failure := cluster.store.failure(read), Unreadable):
+            yield f"could not read {read}: {failure.error}"
 
 
 def _kept_under_unread_owners(cluster: Snapshot) -> dict[str, list[tuple[str, bool]]]:
@@ -158,9 +214,19 @@ def _borrower(cluster: Snapshot, finding: Finding) -> Resource | None:
     for lent in (target, *cluster.lineage.descendants(target)):
         owners = {reference.uid for reference in lent.references}
         for search in cluster.borrower_searches([lent]):
-            jobs = cluster.store.find(search)
-            for job in jobs if isinstance(jobs, list) else ():
+            for job in cluster.derived(_borrowers)(search).get(lent.key.name, ()):
                 # A finished borrower protects the object only if nothing else owns it.
-                if job.facts["borrows"] == lent.key.name and (not job.ended_as or not owners or job.uid in owners):
+                if not job.ended_as or not owners or job.uid in owners:
                     return job
     return None
+
+
+def _borrowers(cluster: Snapshot) -> Callable[[Search], dict[str, list[Resource]]]:
+    @cache
+    def by_borrowed_name(search: Search) -> dict[str, list[Resource]]:
+        jobs, index = cluster.store.find(search), defaultdict(list)
+        for job in jobs if isinstance(jobs, list) else ():
+            index[job.facts["borrows"]].append(job)
+        return index
+
+    return by_borrowed_name

@@ -14,7 +14,6 @@ from ..model.holders import KUEUE_WORKLOAD
 from ..model.json_object import Json
 from ..model.kinds import POD
 from ..model.marks import KUEUE_QUEUE
-from ..model.member import Member
 from ..model.resources import Resource
 from ..model.snapshot import Snapshot
 from ..model.store import Read, Search, Unreadable
@@ -40,10 +39,11 @@ def leader_ended(cluster: Snapshot) -> Iterator[Finding]:
                 obstacle: str | None = "it also has an owner outside the gang that may be alive"
             else:
                 obstacle = gang.sign_of_another_leader or gang.obstacle(member)
+            reads, shares = (member.top.key,), (gang.shared_reads,)
             if obstacle:
-                yield Suspect(reporting(cluster, member.top), evidence, _reads(gang, member), advice=obstacle)
+                yield Suspect(reporting(cluster, member.top), evidence, reads, advice=obstacle, shares=shares)
             else:
-                yield Leak(deleting(cluster, member.top), evidence, _reads(gang, member))
+                yield Leak(deleting(cluster, member.top), evidence, reads, shares=shares)
 
 
 def _under_notice(cluster: Snapshot, gang: Gang) -> Iterator[Finding]:
@@ -59,7 +59,7 @@ def _under_notice(cluster: Snapshot, gang: Gang) -> Iterator[Finding]:
         if not (gang.also_serves_another(member) or gang.obstacle(member)):
             text = f"the leader of {gang.name} had ended by the notice of {format_time(notice.given)}, and is gone"
             evidence = Evidence(text, member.joined, on_absence=True, owner=gang.name)
-            yield Leak(deleting(cluster, member.top), evidence, _reads(gang, member))
+            yield Leak(deleting(cluster, member.top), evidence, (member.top.key,), shares=(gang.shared_reads,))
 
 
 def leader_missing(cluster: Snapshot) -> Iterator[Finding]:
@@ -91,7 +91,8 @@ def teardown_requested(cluster: Snapshot) -> Iterator[Finding]:
             else:
                 obstacle = gang.obstacle(member, spare_leaders=not with_leader)
                 target = reporting(cluster, member.top) if obstacle else deleting(cluster, member.top)
-                yield Leak(target, evidence, _reads(gang, member), obstacle or "", requested=True, at_once=True)
+                reads, shares = (member.top.key,), (gang.shared_reads,)
+                yield Leak(target, evidence, reads, obstacle or "", requested=True, at_once=True, shares=shares)
 
 
 def teardown_warnings(cluster: Snapshot) -> Iterator[str]:
@@ -125,17 +126,13 @@ def _half_scheduled(cluster: Snapshot, gang: Gang) -> Evidence | None:
     return Evidence(text, max(min(holding), min(waiting)), owner=gang.name)
 
 
-def _reads(gang: Gang, member: Member) -> tuple[Read, ...]:
-    return (member.top.key, *gang.depends_on)
-
-
 def _suspects(cluster: Snapshot, gang: Gang, evidence: Evidence, *reads: Read) -> Iterator[Finding]:
     """Each running member. With `reap` it is suspended, or deleted if its kind has no such switch."""
     for member in gang.members:
         top = member.top
         if top.ended_as or top.terminating or top.facts.get("suspended") or not gang.pods(member):
             continue
-        suspect: Finding = Suspect(reporting(cluster, top), evidence, (*_reads(gang, member), *reads))
+        suspect: Finding = Suspect(reporting(cluster, top), evidence, (top.key, *reads), shares=(gang.shared_reads,))
         if obstacle := gang.obstacle(member, spare_leaders=False):
             yield replace(suspect, advice=obstacle)
         elif patch := cluster.settings.kinds.suspension(top.key):

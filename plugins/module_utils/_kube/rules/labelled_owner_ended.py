@@ -42,7 +42,7 @@ def warnings(cluster: Snapshot) -> Iterator[str]:
 
 
 def _finding(cluster: Snapshot, pod: Pod, statuses: dict[Owner, OwnerStatus]) -> Iterator[Finding]:
-    has_others = cluster.lineage.has_owners(pod) or any(link.parents_of(pod) for link in cluster.settings.links)
+    has_others = cluster.lineage.has_owners(pod) or bool(cluster.settings.links.ties_of(pod))
     if fault := next(filter(None, (_fault(pod, *each) for each in statuses.items())), None):
         if not has_others:
             advice = (each.doubt for each in statuses.values() if each.state == UNRESOLVABLE and each.doubt)

@@ -82,6 +82,6 @@ def _is_claimed(cluster: Snapshot, pod: Pod) -> bool:
     return (
         pod.terminating
         or OWNER in pod.annotations
-        or any(link.parents_of(pod) for link in cluster.settings.links)
+        or bool(cluster.settings.links.ties_of(pod))
         or may_have_live_labelled_owner(cluster.settings, cluster.store, pod)
     )

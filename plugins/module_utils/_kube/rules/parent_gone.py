@@ -22,9 +22,7 @@ def parent_gone(cluster: Snapshot) -> Iterator[Finding]:
         found = [parents.ending_for(pod, link, where) for link, where in ties]
         endings = [ending for ending, _unused in found if ending]
         if len(endings) == len(ties) and not may_have_live_labelled_owner(cluster.settings, cluster.store, pod):
-            yield leak_after(
-                cluster, Ending.of_all(endings), pod, tuple(read for _unused, reads in found for read in reads)
-            )
+            yield leak_after(cluster, Ending.of_all(endings), pod, tuple(reads for _unused, reads in found))
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:
@@ -45,5 +43,4 @@ def needs(cluster: Snapshot) -> Iterator[Need]:
 def _linked_pods(cluster: Snapshot) -> list[tuple[Pod, list[tuple[Link, Read]]]]:
     links = cluster.settings.links
     unowned = (pod for pod in cluster.active_pods if not cluster.lineage.has_owners(pod)) if links else ()
-    tied = ((pod, [(link, where) for link in links if (where := link.parents_of(pod))]) for pod in unowned)
-    return [(pod, ties) for pod, ties in tied if ties]
+    return [(pod, ties) for pod in unowned if (ties := links.ties_of(pod))]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..._core.finding import Evidence, Leak
 from ..._core.text import quoted
@@ -21,6 +22,18 @@ _DEFAULT_TIMEOUT = 15 * 60
 _TIMEOUT = re.compile(r"\bplaceholderTimeoutInSeconds=([0-9]{1,9})\b")
 
 
+class _Application(NamedTuple):
+    """What the real pods of an application say, taken together."""
+
+    has_ended: bool
+    ended_at: float | None
+    timeout: int
+
+    @classmethod
+    def of(cls, pods: list[Pod]) -> _Application:
+        return cls(all(pod.ended_as for pod in pods), latest(*(pod.ended_at for pod in pods)), max(map(_timeout, pods)))
+
+
 def placeholder_left(cluster: Snapshot) -> Iterator[Finding]:
     """No real pod of the application is unfinished, no owner is alive, and the placeholder's timeout has passed."""
     placeholders = [pod for pod in cluster.active_pods if pod.is_placeholder]
@@ -29,15 +42,17 @@ def placeholder_left(cluster: Snapshot) -> Iterator[Finding]:
         if isinstance(pod, Pod) and not pod.is_placeholder:
             for app in _applications(pod):
                 real_pods[app].append(pod)
+    applications = {app: _Application.of(pods) for app, pods in real_pods.items()}
 
     for pod in placeholders:
         apps = _applications(pod)
-        real = [each for app in apps for each in real_pods[app]]
+        real = [applications[app] for app in apps if app in applications]
         owners = cluster.lineage.ending_of_owners(pod)
         may_have_live_owner = cluster.lineage.has_owners(pod) and (not owners or owners.doubt)
-        if not apps or not all(each.ended_as for each in real) or may_have_live_owner:
+        if not apps or not all(each.has_ended for each in real) or may_have_live_owner:
             continue
-        timed_out = None if pod.created is None else pod.created + _timeout([pod, *real])
+        timeout = max([_timeout(pod), *(each.timeout for each in real)]) or _DEFAULT_TIMEOUT
+        timed_out = None if pod.created is None else pod.created + timeout
         if timed_out is not None and timed_out <= cluster.now:
             text = f"YuniKorn application {quoted(apps[0])} has no unfinished pod, and its timeout has passed"
             since = latest(timed_out, *(each.ended_at for each in real))
@@ -50,6 +65,6 @@ def _applications(pod: Pod) -> list[str]:
     return list(dict.fromkeys(filter(None, (*labels, pod.annotations.get(YUNIKORN_APP)))))
 
 
-def _timeout(pods: list[Pod]) -> int:
-    matches = (_TIMEOUT.search(pod.annotations.get(YUNIKORN_PARAMETERS, "")) for pod in pods)
-    return max((int(match[1]) for match in matches if match), default=0) or _DEFAULT_TIMEOUT
+def _timeout(pod: Pod) -> int:
+    match = _TIMEOUT.search(pod.annotations.get(YUNIKORN_PARAMETERS, ""))
+    return int(match[1]) if match else 0

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from ..._core.finding import Evidence, Leak, Suspect
 from ..._core.text import some
@@ -22,6 +24,22 @@ from ..model.snapshot import Snapshot
 from ..model.store import Gap, Search
 from ..rule import Finding, Need, Target
 from .work_ended import TIME_TO_REACT
+
+
+class _Pods(NamedTuple):
+    """What matters of some pods. With no pods, all have ended."""
+
+    have_ended: bool
+    last_end: float | None
+
+    @classmethod
+    def among(cls, resources: Iterable[Resource]) -> _Pods:
+        return cls.of_all([cls(bool(each.ended_as), each.ended_at) for each in resources if isinstance(each, Pod)])
+
+    @classmethod
+    def of_all(cls, parts: Sequence[_Pods]) -> _Pods:
+        ends = (part.last_end for part in parts)
+        return cls(all(part.have_ended for part in parts), max(filter(None, ends), default=None))
 
 
 def podgroup_left(cluster: Snapshot) -> Iterator[Finding]:
@@ -40,7 +58,7 @@ def quota_held(cluster: Snapshot) -> Iterator[Finding]:
         if not work or (_proof(cluster, holder) and all(each.ended_as for each in work)):
             continue
         times = [holder.created, holder.facts.get("reserved_at"), *(each.ended_at for each in work)]
-        times += (pod.ended_at for pod in _pods(cluster, holder, work))
+        times.append(_pods(cluster, holder, work).last_end)
         reasons = some(f"{each} {_why_idle(cluster, each)}" for each in work)
         evidence = Evidence(
             f"it reserves quota and has no pod, and {reasons}",
@@ -68,7 +86,7 @@ def evicted_reserving(cluster: Snapshot) -> Iterator[Finding]:
                 Evidence(f"it was evicted ({facts['evicted']}) and still reserves quota", facts["evicted_at"]),
                 depends_on=(workload.key,),
                 advice="none of its pods runs; see why Kueue has not released the quota"
-                if all(pod.ended_as for pod in pods)
+                if pods.have_ended
                 else "see why its job's pods have not stopped",
             )
 
@@ -132,7 +150,7 @@ def _unused(cluster: Snapshot) -> Iterator[tuple[Resource, list[Resource]]]:
             continue
         owners = [each for each in answers if isinstance(each, Resource)]
         work = list(dict.fromkeys([*owners, *(user for user in _naming(cluster, holder) if not user.ended_as)]))
-        if all(_why_idle(cluster, each) for each in work) and all(pod.ended_as for pod in _pods(cluster, holder, work)):
+        if all(_why_idle(cluster, each) for each in work) and _pods(cluster, holder, work).have_ended:
             yield holder, work
 
 
@@ -163,9 +181,14 @@ def _obstacle(cluster: Snapshot, holder: Resource, work: Sequence[Resource]) -> 
     return ending.doubt
 
 
-def _pods(cluster: Snapshot, holder: Resource, work: Sequence[Resource]) -> list[Resource]:
-    below = (each for top in (holder, *work) for each in cluster.lineage.descendants(top))
-    return [each for each in (*work, *below, *_naming(cluster, holder)) if isinstance(each, Pod)]
+def _pods(cluster: Snapshot, holder: Resource, work: Sequence[Resource]) -> _Pods:
+    below = map(cluster.derived(_pods_below), (holder, *work))
+    return _Pods.of_all([_Pods.among((*work, *_naming(cluster, holder))), *below])
+
+
+def _pods_below(cluster: Snapshot) -> Callable[[Resource], _Pods]:
+    """One workload can own many holders, so its pods are gone through once."""
+    return cache(lambda top: _Pods.among(cluster.lineage.descendants(top)))
 
 
 def _target(holder: Resource, change: Change | None = None) -> Target:

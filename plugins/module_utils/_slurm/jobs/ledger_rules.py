@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from ..._core.finding import Evidence, Leak, Subject, Suspect
 from ..._core.text import printable, quoted, some
@@ -12,8 +14,30 @@ from .actions import Release
 from .finding import Finding, Target
 from .job_rules import evidence_of_end, mark_problem
 from .ledger import Record
+from .path_index import PathIndex
 from .snapshot import Snapshot
-from .workspaces import overlap
+
+
+class _BusyRecords:
+    """The records whose attempts may still use what they name."""
+
+    def __init__(self, cluster: Snapshot, records: list[Record]):
+        self._cluster = cluster
+        self._by_path = PathIndex((cluster.real_path(path), each.id) for each in records for path in each.workspaces)
+        self._by_agent: dict[str | None, list[str]] = defaultdict(list)
+        self._heirs: dict[tuple[int, str | None], list[str]] = defaultdict(list)
+        for each in records:
+            self._by_agent[each.agent].append(each.id)
+            for name in () if each.id in cluster.agent_at_work else (*each.workspaces, each.agent):
+                self._heirs[each.uid, name].append(each.id)
+
+    def another_uses(self, name: str, record: Record) -> bool:
+        users = chain(self._by_agent.get(name, ()), self._by_path.overlapping(self._cluster.real_path(name)))
+        return any(user != record.id for user in users)
+
+    def another_will_release(self, name: str, record: Record) -> bool:
+        """Another attempt of the same user names it too."""
+        return any(heir != record.id for heir in self._heirs.get((record.uid, name), ()))
 
 
 def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
@@ -31,9 +55,10 @@ def dispatch_left(cluster: Snapshot) -> Iterator[Finding]:
         or cluster.attribution.jobs_of.get(record.id)
         or record.id in cluster.agent_at_work
     ]
+    others = _BusyRecords(cluster, busy)
     for record in cluster.records if cluster.jobs is not None else ():
         if record.id in ended:
-            yield _release(cluster, record, [other for other in busy if other is not record], ended[record.id])
+            yield _release(cluster, record, others, ended[record.id])
 
 
 def record_unusable(cluster: Snapshot) -> Iterator[Finding]:
@@ -48,25 +73,20 @@ def record_unusable(cluster: Snapshot) -> Iterator[Finding]:
             yield Suspect(Target(_subject(f"{record.id}.json")), Evidence(fault, record.written))
 
 
-def _release(cluster: Snapshot, record: Record, busy: list[Record], evidence: Evidence) -> Finding:
+def _release(cluster: Snapshot, record: Record, busy: _BusyRecords, evidence: Evidence) -> Finding:
     own_jobs = cluster.attribution.jobs_of.get(record.id, [])
-
-    def real(path: str) -> str:
-        return cluster.real_paths.get(path, path)
+    own_ids = {job.id for job in own_jobs}
 
     removable, staying = [], []
     for name in (*record.workspaces, *filter(None, [record.agent])):
         state = cluster.leftovers.get((record.id, name), "was not looked at")
-        sharers = [o for o in busy if name == o.agent or any(overlap(real(name), real(path)) for path in o.workspaces)]
-        successors = [o for o in sharers if o.uid == record.uid and o.id not in cluster.agent_at_work]
-        if state is False or any(name in (*o.workspaces, o.agent) for o in successors):
-            # It is gone, or another attempt of this user names it too and will release it.
+        if state is False or busy.another_will_release(name, record):
             continue
         if state is True and name in record.incomplete:
             state = "was written with a slash at its end or an empty part, as after an unset variable"
-        if state is True and (sharers or any(name in damaged.text for damaged in cluster.damaged)):
+        if state is True and (busy.another_uses(name, record) or any(name in each.text for each in cluster.damaged)):
             state = "is also named by an attempt that may be live"
-        if state is True and cluster.jobs_working_in(real(name)) - {job.id for job in own_jobs}:
+        if state is True and any(job not in own_ids for job in cluster.jobs_working_in(cluster.real_path(name))):
             state = "is used by another job"
         if state is True:
             removable.append(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -14,9 +14,10 @@ from ..._idle.measurement import NOT_MEASURED, Measurement
 from ..._owners.reference import Owner, Unresolvable
 from ..._owners.status import OwnerStatus
 from ..model import Job, Node
-from ..reservations import Reservation
+from ..reservations import Reservation, reservation_id
 from .followers import Cancellations
 from .ledger import Damaged, Record
+from .path_index import PathIndex
 from .work import Attribution, Work, by_task, family_of, group
 
 
@@ -88,6 +89,10 @@ class Snapshot:
         return [each for work in self.work for each in by_task(work)]
 
     @cached_property
+    def reservations_by_id(self) -> dict[str, Reservation]:
+        return {reservation_id(each): each for each in reversed(self.reservations)}
+
+    @cached_property
     def cancellations(self) -> Cancellations:
         return Cancellations(self.cancelled, self.jobs or (), self.succeeded)
 
@@ -114,16 +119,15 @@ class Snapshot:
         """The queued jobs of the same user that came from the same sbatch: tasks of an array, or components."""
         return self._families.get((family_of(job), job.uid), [])
 
-    def jobs_working_in(self, folder: str) -> set[int]:
-        return {job for path, jobs in self._jobs_by_path.items() if f"{path}/".startswith(f"{folder}/") for job in jobs}
+    def jobs_working_in(self, folder: str) -> Iterable[int]:
+        return self._jobs_by_path.within(folder)
+
+    def real_path(self, path: str) -> str:
+        return self.real_paths.get(path, path)
 
     @cached_property
-    def _jobs_by_path(self) -> dict[str, list[int]]:
-        index: dict[str, list[int]] = {}
-        for job in self.jobs or ():
-            for path in job.paths:
-                index.setdefault(self.real_paths.get(path, path), []).append(job.id)
-        return index
+    def _jobs_by_path(self) -> PathIndex[int]:
+        return PathIndex((self.real_path(path), job.id) for job in self.jobs or () for path in job.paths)
 
     def is_in_partitions(self, job: Job) -> bool:
         return self.partitions is None or self.partitions.issuperset(job.partition.split(","))

@@ -10,7 +10,7 @@ from ..._core.text import counted, printable, some
 from ..._core.times import latest
 from ..hostlist import names_in
 from ..model import GPU, Node
-from ..reservations import Reservation
+from ..reservations import Reservation, reservation_id
 from .finding import Finding, Target
 from .job_rules import cancelling
 from .snapshot import Snapshot
@@ -77,12 +77,8 @@ def about_reservations(cluster: Snapshot) -> list[str]:
     return [f"Reservations were not checked: {cluster.reservations_failure}."] if cluster.reservations_failure else []
 
 
-def reservation_id(reservation: Reservation) -> str:
-    return f"reservation/{printable(reservation.name)}"
-
-
 def reservation_of(cluster: Snapshot, finding: Finding) -> Reservation:
-    return next(each for each in cluster.reservations if reservation_id(each) == finding.subject.id)
+    return cluster.reservations_by_id[finding.subject.id]
 
 
 def reserved_nodes(cluster: Snapshot, finding: Finding) -> list[str]:
@@ -98,6 +94,7 @@ def reserved_holdings(cluster: Snapshot) -> list[Holding]:
 def _unused(cluster: Snapshot) -> Iterator[tuple[Reservation, list[Node], list[Holding]]]:
     running = [job for job in cluster.jobs or () if "PENDING" not in job.state] if cluster.reservations else []
     in_use = {name for hostlist in {job.nodes for job in running} for name in names_in(hostlist)}
+    with_jobs = {job.reservation for job in running}
     for reservation in cluster.reservations:
         holders = printable(reservation.holders, 60)
         nodes = [node for name in reservation.nodes if (node := cluster.nodes.get(name)) and _could_work(node, cluster)]
@@ -105,7 +102,7 @@ def _unused(cluster: Snapshot) -> Iterator[tuple[Reservation, list[Node], list[H
             # The node's own state also shows the jobs that this user may not see.
             nodes = [node for node in nodes if node.name not in in_use and "IDLE" in node.state]
             holdings = [Holding(f"reserved/{node.name}", holders, {GPU: node.gpus}) for node in nodes]
-        elif reservation.gpus and all(job.reservation != reservation.name for job in running):
+        elif reservation.gpus and reservation.name not in with_jobs:
             holdings = [Holding(reservation_id(reservation), holders, {GPU: reservation.gpus})]
         else:
             continue

@@ -27,10 +27,6 @@ class Refused(Exception):
     """The record has no right to this path. The text says why."""
 
 
-def overlap(first: str, second: str) -> bool:
-    return f"{first}/".startswith(f"{second}/") or f"{second}/".startswith(f"{first}/")
-
-
 class Workspaces:
     def __init__(self, roots: Sequence[str], deadline: Deadline):
         for root in roots:

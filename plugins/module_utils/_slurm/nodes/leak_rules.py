@@ -58,11 +58,11 @@ def unbacked_node(cluster: Snapshot) -> Iterator[Finding]:
             advice = "it responds or is rebooting, so it has a machine; list that with the address that Slurm has"
             yield Suspect(Target(subject), evidence, (node.name,), advice)
         elif cluster.unplaced_instances:
-            unplaced = some(each.id for each in cluster.unplaced_instances)
+            unplaced = some((each.id for each in cluster.unplaced_instances), count=len(cluster.unplaced_instances))
             advice = f"it could be on {unplaced}, which has no address; list each instance with its node's name"
             yield Suspect(Target(subject), evidence, (node.name,), advice)
         elif cluster.is_listed_by_name and cluster.responding_unlisted:
-            unlisted = some(each.name for each in cluster.responding_unlisted)
+            unlisted = some((each.name for each in cluster.responding_unlisted), count=len(cluster.responding_unlisted))
             advice = f"the list also lacks {unlisted}, which responds; list the machines of all cloud nodes"
             yield Suspect(Target(subject), evidence, (node.name,), advice)
         elif cluster.list_fits_no_node:
@@ -101,11 +101,9 @@ def _subject(instance: Instance, partition: str) -> Subject:
 
 
 def _termination(cluster: Snapshot, target: Target, evidence: Evidence, nodes: tuple[str, ...]) -> Finding:
-    users = [*cluster.possible_users, *(() if nodes else cluster.possible_owners_of_orphans)]
-    if not nodes and not cluster.unused_instances[target.subject.id].has_address:
-        users += [*cluster.without_instance, *cluster.fixed_without_instance]
-    if users:
-        unmatched = some(dict.fromkeys(node.name for node in users))
+    has_address = cluster.unused_instances[target.subject.id].has_address
+    if users := cluster.names_of_possible_users(is_orphan=not nodes, has_address=has_address):
+        unmatched = some(users, count=len(users))
         advice = f"it could be that of {unmatched}; give live nodes their instance's IP address or InstanceId"
         return Suspect(target, evidence, nodes, advice)
     # On some clouds an instance's id is its node's name, which the next instance has too.

@@ -148,11 +148,14 @@ class Snapshot:
             return False
         names = self.present_and_past_names(node)
         own = {each.id: each for name in names for each in self._instances_by_alias.get(name, ())}
-        going = {alias for each in self.foreseen_gone & own.keys() for alias in own[each].aliases}
+        going = {alias for each in own.values() if each.id in self.foreseen_gone for alias in each.aliases}
+        has_machine = not self.foreseen_gone.issuperset(own) or (names & self.names_in_use) - going
+        return node.is_off and not has_machine and self._all_orphans_go
+
+    @cached_property
+    def _all_orphans_go(self) -> bool:
         orphans = self.unused_instances.keys() - self.former_nodes.keys()
-        orphans |= {each.id for each in self.unplaced_instances}
-        has_machine = own.keys() - self.foreseen_gone or (names & self.names_in_use) - going
-        return node.is_off and not has_machine and orphans <= self.foreseen_gone
+        return orphans | {each.id for each in self.unplaced_instances} <= self.foreseen_gone
 
     @cached_property
     def unused_instances(self) -> dict[str, Instance]:
@@ -243,6 +246,19 @@ class Snapshot:
             *(node for node in powered_up if not node.is_booting),
             *(node for node in kept if not self.is_backed_elsewhere(node)),
         ]
+
+    def names_of_possible_users(self, *, is_orphan: bool, has_address: bool) -> Sequence[str]:
+        """The nodes that could be on an unused instance of this sort."""
+        if (sort := (is_orphan, has_address)) not in self._possible_users_by_sort:
+            users = [*self.possible_users, *(self.possible_owners_of_orphans if is_orphan else ())]
+            if is_orphan and not has_address:
+                users += [*self.without_instance, *self.fixed_without_instance]
+            self._possible_users_by_sort[sort] = list(dict.fromkeys(node.name for node in users))
+        return self._possible_users_by_sort[sort]
+
+    @cached_property
+    def _possible_users_by_sort(self) -> dict[tuple[bool, bool], list[str]]:
+        return {}
 
     @cached_property
     def list_fits_no_node(self) -> bool:

@@ -50,7 +50,7 @@ def duplicate_address(cluster: Snapshot) -> Iterator[Finding]:
     for address, nodes in users.items():
         for node in nodes if len(nodes) > 1 else ():
             if node.is_cloud and cluster.settings.includes(node):
-                others = some(other.name for other in nodes if other is not node)
+                others = some((other.name for other in nodes if other is not node), count=len(nodes) - 1)
                 remedy = "find which of them the machine is, and power the others down"
                 target = Target(node_subject(node, "address"))
                 yield _report(target, f"its address {address} is also that of {others}", None, remedy)

@@ -200,7 +200,7 @@ def test_policies_cost_no_request_and_are_matched_once_for_each_namespace(teams)
     requests = teams["prod"].server.requests
     sweep(teams, check=True)
     without = len(requests)
-    policies = [{"match": {"namespaces": [f"other-{number}"], "namespace_selector": "a=b"}} for number in range(20)]
+    policies = [{"match": {"namespaces": [f"*-{number}"], "namespace_selector": "a=b"}} for number in range(20)]
 
     with mock.patch.object(Match, "covers", autospec=True, side_effect=Match.covers) as covers:
         sweep(teams, *policies, check=True)
