@@ -46,6 +46,7 @@ def calls(case, size):
 
 @pytest.mark.parametrize("name", ENTANGLED)
 def test_no_function_is_called_for_each_pair_of_findings(name):
-    small, large = calls(BY_NAME[name], 10), calls(BY_NAME[name], 20)
+    # Both are above the ten owners from which the cap on a share of the fleet is worked out.
+    small, large = calls(BY_NAME[name], 12), calls(BY_NAME[name], 24)
     assert large
     assert [code for code, count in large.items() if count > 3 * small[code] + 20] == []
