@@ -84,7 +84,7 @@ class Cluster(System[ClusterView, Finding]):
         return self._observer.foresee(Scope(tuple(namespaces), ()), released) if namespaces else None
 
     def archive(self) -> ClusterArchive:
-        manifests = Manifests(self._transport, self._reader.discovery, self._deadline, self._concurrency)
+        manifests = Manifests(self._transport, self._reader, self._deadline, self._concurrency)
         logs = PodLogs(self._transport, self._deadline, self._concurrency)
         store, settings = self._reader.store, self._settings
         return ClusterArchive(

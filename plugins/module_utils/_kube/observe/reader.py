@@ -13,7 +13,7 @@ from ..._core.text import printable
 from ..client.discovery import Discovery, Endpoint
 from ..client.transport import PAGE_SIZE, ApiError, Transport
 from ..model.json_object import Json, UnusableObject
-from ..model.kinds import POD, Kinds
+from ..model.kinds import NAMESPACE, POD, Kinds
 from ..model.resources import Key, Resource
 from ..model.store import FEW_NAMESPACES, Answer, Damaged, Gap, Read, Search, Store, Unreadable
 
@@ -41,6 +41,8 @@ class Reader:
         self._picked_from: dict[Search, list[Resource]] = {}
         # The kinds whose cluster-wide list has failed. From then on they are listed by namespace.
         self._split: dict[tuple[str, str], Unreadable] = {}
+        # The kinds for which one list could not stand in for those of many namespaces.
+        self._not_merged: set[tuple[str, str]] = set()
         # How many objects and lists `read` has been asked for.
         self.count = 0
         # For the warnings.
@@ -52,12 +54,33 @@ class Reader:
         self.count += len(distinct)
         searches = [item for item in distinct if isinstance(item, Search)]
         just_read: set[Key] = set()
-        for search, outcome in zip(searches, self._deadline.map(self._search, searches, self._concurrency)):
+        outcomes = self._search_all(searches, lists or {})
+        for search in searches:
+            outcome = outcomes[search]
             self.store.put_search(search, outcome)
             just_read.update(resource.key for resource in (outcome if isinstance(outcome, list) else ()))
         keys = [item for item in distinct if isinstance(item, Key) and item not in just_read]
         for key, answer in self._look_up(self._possibly_changed(keys, lists or {}), metadata_only=False).items():
             self.store.put(key, answer)
+
+    def is_worth_one_list(
+        self, kind: tuple[str, str], namespaces: Collection[str], lists: MetadataLists | None = None
+    ) -> bool:
+        """Whether to list `kind` in the whole cluster, and not in each of `namespaces`. `lists` may show its size."""
+        if not self._cluster_wide or len(namespaces) < 2 or kind in self._split or kind in self._not_merged:
+            return False
+        is_many = len(namespaces) > FEW_NAMESPACES
+        if is_many and kind != POD:
+            return True
+        known = (lists or {}).get(Search(*kind))
+        if known is None and (is_many or kind in self._kinds.workloads):
+            # The pods show how large the cluster is.
+            known = self.store.all(POD)
+        if not isinstance(known, list):
+            return False
+        # Saving a few requests is not worth fetching most of a large cluster again.
+        unwanted = sum(each.key.namespace not in namespaces for each in known)
+        return unwanted <= max(PAGE_SIZE, len(known) - unwanted)
 
     def is_split(self, search: Search) -> bool:
         """Whether this is a cluster-wide list that has failed, and whose namespaces may still be read one by one."""
@@ -93,6 +116,45 @@ class Reader:
             falls_back = isinstance(outcome, Unreadable) and self.is_split(search)
             lists.update(self._by_namespace(search, namespaces, read) if falls_back else {search: outcome})
         return lists
+
+    def _search_all(self, searches: list[Search], lists: MetadataLists) -> dict[Search, _Outcome]:
+        """Searches that differ only in their namespace share one list. If that fails, each is made by itself."""
+        alike = defaultdict(set)
+        for search in searches:
+            if search.namespace:
+                alike[search._replace(namespace="")].add(search.namespace)
+        merged = [whole for whole, namespaces in alike.items() if self.is_worth_one_list(whole[:2], namespaces, lists)]
+        outcomes: dict[Search, _Outcome] = {}
+        for parts in self._deadline.map(lambda whole: self._parts_of(whole, alike[whole]), merged, self._concurrency):
+            outcomes.update(parts)
+        rest = [search for search in searches if search not in outcomes]
+        outcomes.update(zip(rest, self._deadline.map(self._search, rest, self._concurrency)))
+        return outcomes
+
+    def _parts_of(self, whole: Search, namespaces: Collection[str]) -> dict[Search, list[Resource]]:
+        """What each of `namespaces` has of a cluster-wide list. Empty if that list cannot tell."""
+        group, kind = whole[:2]
+        endpoint = self._endpoint(group, kind)
+        if not (isinstance(endpoint, Endpoint) and endpoint.namespaced):
+            return {}
+        metadata_only = not self._kinds.needs_whole_object(group, kind)
+
+        def reduce(raw: Json) -> Resource | None:
+            if raw["metadata"]["namespace"] not in namespaces:
+                return None
+            if metadata_only:
+                return self._kinds.reduce(group, kind, raw, metadata_only=True)
+            return self._reduce(group, kind, raw)
+
+        parts: dict[str, list[Resource]] = {namespace: [] for namespace in namespaces}
+        try:
+            found = self._transport.list(endpoint.path(), _guarded(reduce), _query(whole), metadata_only=metadata_only)
+            for resource in filter(None, found):
+                parts[resource.key.namespace].append(resource)
+        except ApiError:
+            self._not_merged.add((group, kind))
+            return {}
+        return {whole._replace(namespace=namespace): part for namespace, part in parts.items()}
 
     def _by_namespace(
         self, search: Search, namespaces: Iterable[str], read: Callable[[Search], _Outcome]
@@ -134,7 +196,7 @@ class Reader:
             if not isinstance(endpoint, Endpoint):
                 answers.update(dict.fromkeys(of_kind, endpoint))
             # A RoleBinding can allow getting its own namespace, but never listing namespaces.
-            elif len(of_kind) <= FEW_OBJECTS or (kind == "Namespace" and not self._cluster_wide):
+            elif self._are_few(of_kind) or (kind == "Namespace" and not self._cluster_wide):
                 singly += [(endpoint, key) for key in of_kind]
             else:
                 spread = self._cluster_wide and len({key.namespace for key in of_kind}) > FEW_NAMESPACES
@@ -148,6 +210,15 @@ class Reader:
         ):
             answers.update(picked)
         return answers
+
+    def _are_few(self, keys: list[Key]) -> bool:
+        """Whether to fetch these objects of one kind singly. Not across many namespaces, if one page has them all."""
+        whole = Search(*keys[0][:2])
+        if len(keys) > FEW_OBJECTS:
+            return False
+        namespaces = {key.name if whole[:2] == NAMESPACE else key.namespace for key in keys}
+        may_list = len(namespaces) > FEW_NAMESPACES and self.store.failure_of_list(whole) is None
+        return not may_list or len(self.store.all(whole[:2])) > PAGE_SIZE
 
     def _endpoint(self, group: str, kind: str) -> Endpoint | Gap | Unreadable:
         if (group, kind) in self._kinds.assumed_alive:
@@ -215,7 +286,7 @@ class Reader:
                 return self._kinds.reduce(group, kind, raw, metadata_only=True)
             return self._reduce(group, kind, raw)
 
-        query = {"labelSelector": search.labels.text} if search.labels.terms else {}
+        query = _query(search)
         try:
             path = endpoint.path(search.namespace)
             return list(filter(None, self._transport.list(path, _guarded(reduce), query, metadata_only=metadata_only)))
@@ -256,6 +327,10 @@ class Reader:
         if failure.is_minor:
             self.minor_failures[read] = failure
         return failure
+
+
+def _query(search: Search) -> dict[str, str]:
+    return {"labelSelector": search.labels.text} if search.labels.terms else {}
 
 
 def _guarded(reduce: Callable[[Json], _Reduced]) -> Callable[[Json], _Reduced]:
