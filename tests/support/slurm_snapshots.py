@@ -82,6 +82,15 @@ def outcomes(view, **policy):
     return {name: f"{row.rule} {row.outcome.value}" for name, row in planned(view, **policy).items()}
 
 
+_NODE_ROW = "NodeName={name} CPUTot=2 NodeAddr={address} NodeHostName={hostname} Port=6818\n"
+
+
+def _job_row(entry):
+    job = parse_job(entry)
+    state = next((flag for flag in ("COMPLETING", "STAGE_OUT") if flag in job.state), min(job.state))
+    return f"{job.id} {job.array_id or job.id} {job.het_id or 'N/A'} {state}\n"
+
+
 class SlurmInMemory(Slurm):
     """Answers the commands from lists of `node_json` and `job_json`, and applies resets and cancels to them."""
 
@@ -110,6 +119,10 @@ class SlurmInMemory(Slurm):
                     each.update(address=each["name"], hostname=each["name"])
         elif "--json" in arguments:
             output = json.dumps({"nodes": self.nodes, "jobs": self.jobs})
+        elif program == "squeue" and "--states=all" in arguments:
+            output = "".join(map(_job_row, self.jobs))
+        elif arguments[-3:] == ("--oneliner", "show", "nodes"):
+            output = "".join(map(_NODE_ROW.format_map, self.nodes))
         elif "--steps" not in arguments:
             output = f"SLURM_VERSION = {self.release}"
         return Finished(0, output.encode(), "")

@@ -10,7 +10,7 @@ from .dependencies import Dependency
 
 # What results call the devices that `gpus` counts.
 GPU = "gres/gpu"
-_ENDED = frozenset(
+ENDED_STATES = frozenset(
     ("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY")
 )
 # Any other reason was written by a person or by a site's own script.
@@ -181,7 +181,7 @@ class Job(NamedTuple):
 
     @property
     def has_freed_its_nodes(self) -> bool:
-        return "COMPLETING" not in self.state and not self.state.isdisjoint(_ENDED)
+        return "COMPLETING" not in self.state and not self.state.isdisjoint(ENDED_STATES)
 
     @property
     def gpus_held(self) -> int:

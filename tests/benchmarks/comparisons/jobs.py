@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> None:
             queue = Queue(lab, options.jobs)
             module, bare = compare([queue.module(), queue.bare()], options.runs)
         print_figures([module, bare], {"BARE": bare})
-        print_target("the module's time over that of the bare commands", module.median / bare.median, 2)
+        print_target("the module's time over that of the bare commands", module.median / bare.median, 1.4)
 
 
 class Queue:

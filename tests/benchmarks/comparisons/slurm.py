@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> None:
             fleet = StaleFleet(lab, options.nodes)
             module, bare = compare([fleet.module(), fleet.bare()], options.runs)
         print_figures([module, bare], {"BARE": bare})
-        print_target("the module's time over that of the bare commands", module.median / bare.median, 2)
+        print_target("the module's time over that of the bare commands", module.median / bare.median, 1.4)
 
 
 class StaleFleet:

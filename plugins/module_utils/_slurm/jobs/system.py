@@ -12,6 +12,7 @@ from ..._core.system import Remains, System
 from ..._idle.assessor import Assessor
 from ..._owners.judge import Judge
 from ..client.commands import Slurm
+from ..client.glances import families_that_have_left
 from ..model import Job
 from ..patience import Patience
 from . import contacts
@@ -85,7 +86,9 @@ class Jobs(System[JobsView, Finding]):
 
     def remaining(self, findings: Sequence[Finding]) -> dict[Finding, Remains]:
         look = cache(self._observer.queue)
-        changes = ((finding, finding.action) for finding in findings if finding.action)
+        families = {each: family_of(each.action.jobs[0]) for each in findings if isinstance(each.action, Cancel)}
+        gone = families_that_have_left(self._slurm, families.values()) if families else set()
+        changes = ((each, each.action) for each in findings if each.action and families.get(each) not in gone)
         return {finding: left for finding, change in changes if (left := change.remaining(look, self._patience))}
 
 

@@ -94,6 +94,11 @@ class ResetAddress(NodeUpdate):
     def is_under_way(self, name: str, cluster: Snapshot) -> bool:
         return name in cluster.nodes and not cluster.nodes[name].has_address
 
+    def remaining(self, names: Sequence[str], controls: Controls, look: Callable[[], Snapshot]) -> Mapping[str, str]:
+        reset = controls.nodes_without_an_address()
+        in_doubt = [name for name in names if name not in reset]
+        return super().remaining(in_doubt, controls, look) if in_doubt else {}
+
 
 @dataclass(frozen=True)
 class PowerDown(NodeUpdate):

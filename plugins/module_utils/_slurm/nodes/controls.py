@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from ..._clouds.source import InstanceSource
 from ..._core.errors import ActionFailed, NotAllowed, TryAgain
 from ..client.commands import Slurm, SlurmError, parse_version
+from ..client.glances import nodes_without_an_address
 from ..hostlist import compress
 from .resume_log import ResumeLog
 
@@ -33,6 +34,9 @@ class Controls:
     @property
     def takes_lists_of_addresses(self) -> bool:
         return parse_version(self._slurm.config["SLURM_VERSION"]) not in _PAIRS_WRONGLY
+
+    def nodes_without_an_address(self) -> set[str]:
+        return nodes_without_an_address(self._slurm)
 
     def counting(self, names: Sequence[str]) -> AbstractContextManager[None]:
         """Around the updates that resume these nodes."""

@@ -92,3 +92,12 @@ def test_a_release_that_fails_half_way_says_that_it_changed_something(head, jenk
 
     assert (first["failed"], first["changed"], workspace.exists()) == (True, True, False)
     assert (second["failed"], second["changed"]) == (True, False)
+
+
+@pytest.mark.parametrize(("short_listing_works", "full_reads"), [(True, 2), (False, 3)])
+def test_the_read_back_needs_the_whole_queue_only_when_in_doubt(head, short_listing_works, full_reads):
+    slurm = SlurmInMemory(jobs=[job_json(1, DEAD)])
+    slurm.refusal = lambda words: "--states=all" in words and not short_listing_works and "no answer"
+
+    assert by_id(sweep(head, slurm)) == {"1": ("owner_gone", "done")}
+    assert slurm.calls.count("squeue --all --json") == full_reads

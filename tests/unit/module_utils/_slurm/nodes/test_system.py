@@ -78,3 +78,12 @@ def test_a_power_down_that_slurm_does_not_begin_is_under_way_and_later_a_suspect
 
 def test_a_power_down_of_a_named_node_is_waited_for_until_the_timeout():
     assert converge(ignoring_power_downs(), state="power_down")["a"].outcome == "failed"
+
+
+@pytest.mark.parametrize(("short_listing_works", "full_reads"), [(True, 1), (False, 2)])
+def test_the_read_back_of_a_reset_needs_the_full_listing_only_when_in_doubt(short_listing_works, full_reads):
+    slurm = SlurmInMemory([node_json("a", OFF, "127.0.2.1")])
+    slurm.refusal = lambda words: "--oneliner" in words and not short_listing_works and "no answer"
+
+    assert converge(slurm)["a"].outcome == "done"
+    assert slurm.calls.count("scontrol --all show nodes --json") == full_reads
