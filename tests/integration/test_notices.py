@@ -187,6 +187,24 @@ def test_a_slurm_job_is_told_in_its_output_and_cancelled_when_the_notice_has_run
     assert not list(folder.iterdir())
 
 
+def test_a_slurm_sweep_without_notice_waits_for_one_that_was_given(head):
+    folder, warned = head.folder / "notices", head.submit(DEAD)
+    assert by_id(head.sweep(notice="1h", notice_dir=folder)) == {warned: ("owner_gone", "warned")}
+    untold, (stored,) = head.submit(DEAD), folder.iterdir()
+
+    assert head.sweep(notice_dir=stored / "no-folder").failed
+    assert head.states(warned) == head.states(untold) == ["RUNNING"]
+    assert by_id(head.sweep(notice_dir=folder)) == {warned: ("owner_gone", "warned"), untold: ("owner_gone", "done")}
+    assert head.states(warned) == ["RUNNING"] and stored.exists()
+    assert by_id(head.sweep(notice_dir=folder, owner=DEAD)) == {warned: ("owner_finalized", "done")}
+
+
+def test_a_slurm_sweep_without_notice_needs_no_private_folder(head):
+    leak = head.submit(DEAD)
+
+    assert by_id(head.sweep(notice_dir=head.root)) == {leak: ("owner_gone", "done")}
+
+
 def test_no_slurm_job_is_cancelled_without_a_line_in_its_output_or_a_private_folder(head):
     leak, shared = head.submit(DEAD), head.root
     refusing = head.bin_with(scontrol='[ "$1" = notify ] && { echo refused >&2; exit 1; }')

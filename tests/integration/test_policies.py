@@ -78,6 +78,19 @@ def test_on_slurm_jobs(slurm):
     assert [job for job in (leak, live, reported, awaited, follower) if not head.states(job)] == [leak]
 
 
+def test_a_policy_that_takes_a_user_for_an_account_gives_a_warning(slurm):
+    head = HeadNode(slurm.lab, "users")
+    job = head.submit(DEAD, "--begin=now+1hour", running=False)
+    user = slurm.lab.run("squeue", "--noheader", f"--jobs={job}", "--format=%u").strip()
+    policies = [{"name": name, "match": {"accounts": [name]}, "mode": "report"} for name in (user, "physics")]
+
+    warnings = str(head.sweep(policies=policies, check=True)["warnings"])
+    slurm.lab.run("scancel", job)
+
+    assert f"The policy {user} does not cover the jobs of {user} that have no account" in warnings
+    assert "physics" not in warnings
+
+
 def test_on_slurm_nodes(slurm):
     slurm.give_address(1)
     in_the_cloud = {"name": "cloud", "match": {"partitions": ["cl*"]}, "mode": "report"}

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from .._core.errors import NoleakError
 from .._core.executor import converge
 from .._core.plan import Plan
 from .._core.policy import Rule
 from .._core.system import System, ViewT
+from .._slurm.accounts import about_users_as_accounts
 from .._slurm.archive import SlurmArchive
 from .._slurm.client.commands import Slurm
 from .._slurm.partitions import read_partitions
@@ -20,6 +21,11 @@ from .option_checks import time_limit
 from .oversight import parse_oversight
 from .policy import parse_policy
 from .task import Task
+
+
+@runtime_checkable
+class _HeedsNotices(Protocol):
+    def heed_notices_in(self, folder: str | None) -> None: ...
 
 
 def connect(task: Task) -> Slurm:
@@ -42,6 +48,8 @@ def sweep_slurm(task: Task, rules: Sequence[Rule[ViewT]], make_system: Callable[
     slurm = connect(task)
     policy = with_approval(policy, task.options, lambda: _names(slurm.config))
     system, enabled = make_system(slurm), policy.enabled(rules)
+    if isinstance(system, _HeedsNotices):
+        system.heed_notices_in(task.options["notice_dir"])
     oversight = parse_oversight(task, lambda: cluster_name(slurm))
     history = open_history(task, lambda: cluster_name(slurm))
     oversight = recording(oversight, history, SlurmArchive())
@@ -51,6 +59,7 @@ def sweep_slurm(task: Task, rules: Sequence[Rule[ViewT]], make_system: Callable[
             plan.warnings[:0] = policy.policies.about_partitions(read_partitions(slurm))
         except NoleakError as error:
             plan.warnings.append(f"The partitions that policies name could not be checked: {error}")
+    plan.warnings[:0] = about_users_as_accounts(policy.policies.entries, plan.rows)
     if config := vars(slurm).get("config"):
         task.extra.update(_names(config))
         close_history(task, history, plan)

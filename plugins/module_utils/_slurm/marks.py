@@ -11,7 +11,9 @@ from .._core.system import Protection
 
 _KEEP_WORD = "noleak-keep"
 # The word counts anywhere in the text, in either case. Kubernetes' spelling of the mark shows the same wish.
-_KEEP = re.compile(rf"(?:{_KEEP_WORD}|{re.escape(KEEP)})(?:=(\S*))?", re.IGNORECASE)
+# So does a slip such as noleak_keep, unless it is part of another word or of a path.
+_MISSPELT_KEEP = r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?[-_.:=/]?keep(?![a-z])"
+_KEEP = re.compile(rf"(?:{_KEEP_WORD}|{re.escape(KEEP)}|{_MISSPELT_KEEP})(?:=(\S*))?", re.IGNORECASE)
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 # In JSON, the marks are the text of this member.
 _MEMBER = re.compile(rf'"noleak"\s*:\s*({_JSON_STRING})')

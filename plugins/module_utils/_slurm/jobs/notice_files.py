@@ -34,6 +34,17 @@ class NoticeFiles:
         notices = (self._read_one(os.path.join(self._folder, name)) for name in names)
         return {notice.identity: notice for notice in notices if notice}
 
+    def read_if_own(self) -> dict[str, Notice]:
+        """For a task that gives no notice. Another user's folder belongs to another sweep, and is no fault."""
+        try:
+            if is_shared(self._folder):
+                return {}
+        except (FileNotFoundError, PermissionError):
+            return {}
+        except OSError as error:
+            raise NoleakError(self._failure("listed", error)) from None
+        return self.read()
+
     def _read_one(self, path: str) -> Notice | None:
         with contextlib.suppress(NoleakError):
             return decode(read_file(path, path))

@@ -90,6 +90,8 @@ class Observer:
         self._assessor = assessor
         self._other_node_names: dict[str, tuple[str, ...]] = {}
         self._notices = notices
+        # A task that gives no notice still keeps the promises of those that did.
+        self.earlier_notices: NoticeFiles | None = None
         self._slurm = slurm
         self._ledger = ledger
         self._workspaces = workspaces
@@ -147,6 +149,8 @@ class Observer:
             snapshot.real_paths = self._workspaces.real_paths({path for each in paths for path in each})
         if self._notices:
             snapshot.notices = self._notices.read()
+        elif self.earlier_notices and not snapshot.is_finalizing:
+            snapshot.notices = self.earlier_notices.read_if_own()
         snapshot.now = time.time()
         return snapshot
 

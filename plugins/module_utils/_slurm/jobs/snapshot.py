@@ -55,7 +55,7 @@ class Snapshot:
     user_names: Mapping[int, str] = field(default_factory=dict)
     records: Sequence[Record] = ()
     damaged: Sequence[Damaged] = ()
-    # By identity. They are read only if the task gives notices.
+    # By identity. They are not read while finalizing.
     notices: Mapping[str, Notice] = field(default_factory=dict)
     statuses: Mapping[Owner, OwnerStatus] = field(default_factory=dict)
     # The workspaces and agents of records whose owner has ended, by record id and name.

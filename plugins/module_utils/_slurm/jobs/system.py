@@ -47,6 +47,9 @@ class Jobs(System[JobsView, Finding]):
         self._observer = Observer(slurm, ledger, workspaces, judge, partitions, notices, assessor, steps=steps)
         self._patience = Patience(slurm.deadline)
 
+    def heed_notices_in(self, folder: str | None) -> None:
+        self._observer.earlier_notices = NoticeFiles(folder)
+
     def observe(self) -> JobsView:
         return self._observer.first_look()
 

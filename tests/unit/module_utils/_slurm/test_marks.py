@@ -36,6 +36,19 @@ def test_a_mark_that_is_missing_off_or_expired_keeps_nothing(text):
     assert kept_by(text, "node gpu-1", now=2e9) is None
 
 
+@pytest.mark.parametrize(
+    "word", ["noleak_keep", "NOLEAK_KEEP=true", "noleak.keep", "noleak:keep", "noleakkeep", "noleak-cluster/keep"]
+)
+def test_a_misspelt_keep_word_keeps_and_can_be_taken_away(word):
+    assert kept_by(f"noleak-owner=run:ci/1 {word}", "job 1", now=2e9)
+    assert without_keep_marks(f"mine {word}") == "mine"
+
+
+@pytest.mark.parametrize("text", ["noleak_keep=false", "noleak_keeper", "noleak-owner=heartbeat:/run/noleak/keep.7"])
+def test_a_path_or_a_longer_word_is_no_misspelt_keep_word(text):
+    assert kept_by(text, "job 1", now=2e9) is None
+
+
 def others_in(comment):
     parsed = json.loads(comment)
     if isinstance(parsed, dict):
