@@ -1,7 +1,7 @@
 ---
 namespace: noleak
 name: cluster
-version: 0.3.0
+version: 0.3.1
 readme: README.md
 authors:
   - The noleak.cluster contributors
