@@ -291,11 +291,21 @@ def sweep_jobs(task: Task, judge: Judge) -> Plan:
     rules = FINALIZING_RULES if judge.finalized else JOB_RULES
     assessor, warnings = parse_idle(task, rules)
     files, policy = NoticeFiles(task.options["notice_dir"]), parse_policy(task.options, rules)
-    notices = files if policy.gives_notices and not judge.finalized else None
+    notices = None if judge.finalized else files
 
     def jobs_of(slurm: Slurm) -> Jobs:
         steps = None if judge.finalized else step_history(slurm, files, policy, check_mode=task.check_mode)
-        return Jobs(slurm, ledger, workspaces, judge, partitions, notices, assessor, steps=steps)
+        return Jobs(
+            slurm,
+            ledger,
+            workspaces,
+            judge,
+            partitions,
+            notices,
+            assessor,
+            steps=steps,
+            gives_notices=policy.gives_notices,
+        )
 
     plan = sweep_slurm(task, rules, jobs_of)
     plan.warnings += warnings

@@ -46,7 +46,14 @@ from ._report.folder import ReportFolder
 from ._sweep_guards import refuse_unusable_guards
 from ._table import render
 from ._trim import MOST_REPORTED, findings_wanted, trim
-from ._variables import dry_run_warnings, inventory_defaults, option_variables, refuse_unusable, unprefixed_warnings
+from ._variables import (
+    dry_run_warnings,
+    inventory_defaults,
+    option_variables,
+    refuse_unusable,
+    unitless_warnings,
+    unprefixed_warnings,
+)
 
 _MAY_HOLD_SECRETS = (
     *("kubeconfig", "context", "api_key", "password", "client_key", "host", "proxy", "proxy_headers", "jenkins"),
@@ -209,6 +216,7 @@ class NoleakAction(ModuleAction):
 
     def _warnings(self, options: Mapping[str, Any], variables: Mapping[str, Any]) -> Iterator[str]:
         yield from unprefixed_warnings(self.module, options, variables)
+        yield from unitless_warnings(options)
         if self._playbook:
             yield from empty_inventory_warnings(variables)
             yield from group_warnings(variables)

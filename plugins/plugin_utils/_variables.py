@@ -149,6 +149,14 @@ def unprefixed_warnings(module: str, options: Mapping[str, Any], variables: Mapp
             )
 
 
+def unitless_warnings(options: Mapping[str, Any]) -> Iterator[str]:
+    """Whoever writes `notice: 2` rarely means two seconds."""
+    for option in ("notice", "min_age"):
+        text = str(options.get(option)).strip()
+        if len(text) <= 2 and text.isdecimal() and 0 < int(text) < 60:
+            yield f"{option} is {text}, which means seconds; write {text}s, {text}m or {text}h."
+
+
 def dry_run_warnings(variables: Mapping[str, Any]) -> Iterator[str]:
     """For a run that makes changes. Not an error, because the variable may be meant for another playbook."""
     for name in ("dry_run", "check_mode"):

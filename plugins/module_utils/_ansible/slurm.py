@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 from .._core.errors import NoleakError
 from .._core.executor import converge
@@ -21,11 +21,6 @@ from .option_checks import time_limit
 from .oversight import parse_oversight
 from .policy import parse_policy
 from .task import Task
-
-
-@runtime_checkable
-class _HeedsNotices(Protocol):
-    def heed_notices_in(self, folder: str | None) -> None: ...
 
 
 def connect(task: Task) -> Slurm:
@@ -48,8 +43,6 @@ def sweep_slurm(task: Task, rules: Sequence[Rule[ViewT]], make_system: Callable[
     slurm = connect(task)
     policy = with_approval(policy, task.options, lambda: _names(slurm.config))
     system, enabled = make_system(slurm), policy.enabled(rules)
-    if isinstance(system, _HeedsNotices):
-        system.heed_notices_in(task.options["notice_dir"])
     oversight = parse_oversight(task, lambda: cluster_name(slurm))
     history = open_history(task, lambda: cluster_name(slurm))
     oversight = recording(oversight, history, SlurmArchive())

@@ -24,7 +24,8 @@ class LiveRuns(OwnerSystem):
         return {run: self._status_of(run) for run in owners if isinstance(run, Run) and run.system in self._live}
 
     def _status_of(self, run: Run) -> OwnerStatus:
-        if run.id in self._live[run.system]:
+        # Tools disagree on the case of a UUID or a hash. Taking two runs for one can only spare work.
+        if run.id.casefold() in self._live[run.system]:
             return OwnerStatus(ALIVE)
         return OwnerStatus(ENDED, f"{printable(run)} is not among live_runs", absent=True)
 
@@ -45,4 +46,4 @@ def _parse(given: Mapping[str, Any]) -> dict[str, frozenset[str]]:
                 f"live_runs has no id for {quoted(system)}, as a failed look-up would; "
                 "if no run is live, list an id that none has, such as 'none'."
             )
-    return {str(system): frozenset(each.strip() for each in ids) for system, ids in given.items()}
+    return {str(system): frozenset(each.strip().casefold() for each in ids) for system, ids in given.items()}

@@ -11,6 +11,7 @@ from ansible_collections.noleak.cluster.plugins.plugin_utils._variables import (
     SHARED,
     dry_run_warnings,
     option_variables,
+    unitless_warnings,
     unprefixed_warnings,
 )
 
@@ -135,3 +136,9 @@ def test_a_limit_without_the_prefix_gives_a_warning(module, options, variables, 
 @pytest.mark.parametrize(("value", "count"), [("true", 1), (True, 1), ("no", 0), (["a"], 0)])
 def test_a_wish_for_a_dry_run_without_the_prefix_gives_a_warning(value, count):
     assert len(list(dry_run_warnings({"dry_run": value}))) == count
+
+
+@pytest.mark.parametrize(("value", "warns"), [(2, True), ("24", True), (0, False), (600, False), ("2s", False)])
+def test_a_small_duration_without_a_unit_gives_a_warning(value, warns):
+    expected = f"notice is {value}, which means seconds; write {value}s, {value}m or {value}h."
+    assert list(unitless_warnings({"notice": value})) == [expected] * warns

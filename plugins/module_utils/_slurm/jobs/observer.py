@@ -86,12 +86,12 @@ class Observer:
         assessor: Assessor | None = None,
         *,
         steps: StepHistory | None = None,
+        gives_notices: bool = False,
     ):
         self._assessor = assessor
         self._other_node_names: dict[str, tuple[str, ...]] = {}
         self._notices = notices
-        # A task that gives no notice still keeps the promises of those that did.
-        self.earlier_notices: NoticeFiles | None = None
+        self._gives_notices = gives_notices
         self._slurm = slurm
         self._ledger = ledger
         self._workspaces = workspaces
@@ -148,9 +148,8 @@ class Observer:
             paths = (*(job.paths for job in snapshot.jobs or ()), *(each.workspaces for each in snapshot.records))
             snapshot.real_paths = self._workspaces.real_paths({path for each in paths for path in each})
         if self._notices:
-            snapshot.notices = self._notices.read()
-        elif self.earlier_notices and not snapshot.is_finalizing:
-            snapshot.notices = self.earlier_notices.read_if_own()
+            # A task that gives no notice still keeps the promises of those that did.
+            snapshot.notices = self._notices.read() if self._gives_notices else self._notices.read_if_own()
         snapshot.now = time.time()
         return snapshot
 

@@ -40,15 +40,15 @@ class Jobs(System[JobsView, Finding]):
         assessor: Assessor | None = None,
         *,
         steps: StepHistory | None = None,
+        gives_notices: bool = False,
     ):
         self._slurm = slurm
-        self._board = JobNotices(slurm, notices) if notices else None
+        self._board = JobNotices(slurm, notices) if notices and gives_notices else None
         self._controls = Controls(slurm, ledger, workspaces, judge.jenkins)
-        self._observer = Observer(slurm, ledger, workspaces, judge, partitions, notices, assessor, steps=steps)
+        self._observer = Observer(
+            slurm, ledger, workspaces, judge, partitions, notices, assessor, steps=steps, gives_notices=gives_notices
+        )
         self._patience = Patience(slurm.deadline)
-
-    def heed_notices_in(self, folder: str | None) -> None:
-        self._observer.earlier_notices = NoticeFiles(folder)
 
     def observe(self) -> JobsView:
         return self._observer.first_look()
