@@ -77,6 +77,8 @@ class Trial:
         self.live += len(truth.live)
         self.judge_run(truth, result)
         if not result.get("converged"):
-            self.violations.append(f"the clean run did not converge: {result.get('msg')}")
+            left = [each for each in result.get("findings", ()) if each["outcome"] not in ("done", "reported", "kept")]
+            why = result.get("msg") or [f"{f['name']} is {f['outcome']} ({f['rule']}): {f['detail']}" for f in left]
+            self.violations.append(f"the clean run did not converge: {why}")
         if stopped := truth.stopped_live_work():
             self.violations.append(f"STOPPED LIVE WORK: {stopped}")
