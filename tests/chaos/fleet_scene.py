@@ -3,8 +3,10 @@
 import contextlib
 import copy
 import threading
+import time
 
 from lab.api import ApiError
+from lab.wait import until
 from support.scene import Scene
 
 _POLL = 0.25
@@ -42,6 +44,15 @@ class FleetScene(Scene):
         if not self._controller.ident:
             self._controller.start()
 
+    def await_the_controller(self):
+        """A sweep that is ahead of it rightly finds a stop under way. A last write may still be in flight."""
+        if self._switches:
+            time.sleep(2 * _POLL)
+            until(lambda: not self._switched_off(), "the controller")
+
+    def _switched_off(self):
+        return [(switch, pod) for switch, pod in list(self._switches) if is_off(self.api.get(switch) or switch)]
+
     def _noting_collections(self, method, path, body=None):
         if method == "POST" and f"/namespaces/{self.namespace}/" in path:
             self._collections[path] = None
@@ -50,11 +61,10 @@ class FleetScene(Scene):
     def _stop_pods(self):
         try:
             while not self._ending.wait(_POLL):
-                for switch, pod in list(self._switches):
-                    if (now := self.api.get(switch)) and is_off(now):
-                        self._switches.remove((switch, pod))
-                        with _unless_gone():
-                            self.api.delete(pod)
+                for switch, pod in self._switched_off():
+                    with _unless_gone():
+                        self.api.delete(pod)
+                    self._switches.remove((switch, pod))
         except Exception as error:
             self._errors.append(error)
 

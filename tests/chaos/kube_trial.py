@@ -55,6 +55,7 @@ class KubeTrial:
                 changes = [request.time for request in self._proxy.requests if request.method != "GET"]
                 trial.judge_timing(run, self._timeout, self._cancelled_at, changes)
         trial.struck = not self._triggers or any(rule.matched > rule.after for rule in self._triggers)
+        fleet.scene.await_the_controller()
         clean = Call(fleet.module, {**fleet.options, "timeout": 60}, self._lab.env())
         trial.judge_clean_run(fleet.truth, ModuleRun(clean, self._folder).finish(PATIENCE))
 
