@@ -43,6 +43,9 @@ def _powering_up(cluster: Snapshot, node: Node) -> Iterator[Finding]:
     target = Target(node_subject(node), holdings=node.all_gpus, out_of_service=lost_gpus(cluster, node))
     if cluster.is_busy(node):
         advice += "; it has a job, which state: power_down with mode: force would requeue"
+    elif not node.last_busy:
+        # An instance that an earlier boot left at its address would make a new boot seem old.
+        advice += "; only its instance dates the boot, so reap leaves it; state: power_down with mode: force ends it"
     elif node.is_cloud:
         # Any other power-down waits for the boot to end.
         action, stops = PowerDown("force"), frozenset([target.subject.id])

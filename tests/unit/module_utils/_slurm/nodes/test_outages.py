@@ -186,7 +186,8 @@ def test_a_boot_may_take_the_longest_time_that_its_partitions_allow(of_partition
     ("state", "own", "fields", "outcome"),
     [
         ("IDLE+CLOUD", {}, {}, "planned"),
-        ("IDLE+CLOUD", {"last_busy": 0}, {"instances": [ITS_INSTANCE]}, "planned"),
+        ("IDLE+CLOUD", {"last_busy": 0}, {"instances": [ITS_INSTANCE]}, "reported"),
+        ("IDLE+CLOUD", {}, {"instances": [ITS_INSTANCE]}, "planned"),
         ("IDLE+CLOUD", {"last_busy": 0, "boot_time": LONG_AGO}, {}, None),
         ("IDLE+CLOUD", {"last_busy": 0, "boot_time": LONG_AGO + 60}, {"instances": [ITS_INSTANCE]}, None),
         ("IDLE+CLOUD", {}, {"instances": [instance("i-1", "192.0.2.7", launched=JUST_NOW)]}, None),
