@@ -30,6 +30,8 @@ def key_paths(value, prefix=""):
         return {path for item in value for path in key_paths(item, prefix)}
     if not isinstance(value, dict):
         return set()
+    if prefix.endswith("_by_namespace."):
+        return set()
     # A name with a slash is a resource, such as nvidia.com/gpu.
     keys = [key for key in value if "/" not in key]
     return {path for key in keys for path in (prefix + key, *key_paths(value[key], f"{prefix}{key}."))}

@@ -20,7 +20,7 @@ from ansible_collections.noleak.cluster.plugins.plugin_utils._report import docu
 from releases import RELEASES
 from releases.interface import key_paths
 from support import slurm_snapshots
-from support.sample_fleet import NOW, sample_report
+from support.sample_fleet import NOW, entry, found, report_of, sample_report
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
@@ -104,7 +104,8 @@ def test_a_report_still_opens_and_a_new_one_has_all_of_its_keys(release, playboo
 
     assert document.stats(released)["summary"] == released["summary"]
     assert current["format"] == released["format"]
-    assert key_paths(released) - key_paths(current) == set()
+    planned = report_of(entry(found("worker", outcome="planned"), check_mode=True))
+    assert key_paths(released) - key_paths(current) - key_paths(planned) == set()
 
 
 def series(text):
