@@ -3,7 +3,9 @@
 import argparse
 import gc
 import re
+import statistics
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from benchmarks.arguments import at_least
@@ -15,6 +17,7 @@ from benchmarks.report import print_target
 MOST_GROWTH = 12
 # At this size a case shows what a run costs however little there is to do.
 _SMALLEST = 2
+_MOST_REPEATS = 3
 
 
 class Growth(NamedTuple):
@@ -30,7 +33,7 @@ class Growth(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--size", type=at_least(20), default=100, help="N, an even number (default: %(default)s)")
+    parser.add_argument("--size", type=at_least(20), default=50, help="N, an even number (default: %(default)s)")
     parser.add_argument("--only", default="", metavar="REGEX", help="run the cases whose names match")
 
 
@@ -44,10 +47,6 @@ def run(options: argparse.Namespace) -> None:
     for case in cases:
         size = options.size // 2 * 2 * case.weight
         growth = _measure(case, size, options.runs)
-        # Other programs only ever add time. So a miss is measured again, and each size keeps its best.
-        for _ in range(2):
-            if growth.factor > MOST_GROWTH:
-                growth = Growth(*map(min, growth, _measure(case, size, options.runs)))
         factors[case.name] = growth.factor
         times = " | ".join(f"{seconds * 1000:.0f} ms" for seconds in growth)
         print(f"| {case.name} | {size} | {times} | {growth.factor:.1f} |")
@@ -57,19 +56,31 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _measure(case: Case, size: int, runs: int) -> Growth:
-    return Growth(*(_best_time(case, each, runs) for each in (_SMALLEST, size, 10 * size)))
+    """The round with the median growth. A miss may be noise, so it gets more rounds, and all of them count."""
+    rounds = []
+    with case.at_sizes(_SMALLEST, size, 10 * size) as works:
+        # The collector then goes through what the product makes, and not through what the case has planted.
+        gc.collect()
+        gc.freeze()
+        while len(rounds) < runs or (_median(rounds).factor > MOST_GROWTH and len(rounds) < _MOST_REPEATS * runs):
+            rounds.append(_round(*works))
+        gc.unfreeze()
+    return _median(rounds)
 
 
-def _best_time(case: Case, size: int, runs: int) -> float:
-    times = []
-    with case.at_size(size) as work:
-        for _ in range(runs):
-            # The collector goes through what the product makes, and not through what the case has planted.
-            gc.freeze()
-            # The stand-ins for web servers have threads of their own.
-            started = time.thread_time()
-            work()
-            times.append(time.thread_time() - started)
-            gc.collect()
-    gc.unfreeze()
-    return min(times)
+def _median(rounds: list[Growth]) -> Growth:
+    return sorted(rounds, key=lambda each: each.factor)[len(rounds) // 2]
+
+
+def _round(smallest: Callable, small: Callable, large: Callable) -> Growth:
+    """A machine's speed drifts, so the short runs stand on both sides of the long one."""
+    times = [_seconds(work) for work in (smallest, small, small, large, small, small, smallest)]
+    return Growth(statistics.mean((times[0], times[6])), statistics.mean(times[1:3] + times[4:6]), times[3])
+
+
+def _seconds(work: Callable) -> float:
+    gc.collect()
+    # Not the whole process: the stand-ins for web servers have threads in it.
+    started = time.thread_time()
+    work()
+    return time.thread_time() - started

@@ -4,6 +4,7 @@ import contextlib
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,18 +55,19 @@ class Case(NamedTuple):
         return f"{self.system}: {self.subject}, {self.shape}"
 
     @contextlib.contextmanager
-    def at_size(self, size: int) -> Iterator[Callable[[], Mapping[str, int]]]:
-        """A function that does the work and checks what was found. It has been called once, to warm up."""
+    def at_sizes(self, *sizes: int) -> Iterator[list[Callable[[], Mapping[str, int]]]]:
+        """For each size, a function that does the work and checks what was found. Each has been called once."""
         with contextlib.ExitStack() as cleanup:
-            work = self.build(Surroundings(cleanup), size)
+            around, runs = Surroundings(cleanup), []
+            for size in sizes:
+                runs.append(partial(self._checked, self.build(around, size)))
+                runs[-1]()
+            yield runs
 
-            def run() -> Mapping[str, int]:
-                if (found := dict(work.run())) != dict(work.expected):
-                    raise InvalidRun(f"{self.name} at size {size} gave {found}, and not {dict(work.expected)}")
-                return found
-
-            run()
-            yield run
+    def _checked(self, work: Work) -> Mapping[str, int]:
+        if (found := dict(work.run())) != dict(work.expected):
+            raise InvalidRun(f"{self.name} gave {found}, and not {dict(work.expected)}")
+        return found
 
 
 def outcomes(result: Mapping) -> Counter[str]:

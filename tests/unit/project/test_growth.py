@@ -33,13 +33,13 @@ def test_every_rule_has_a_case():
 
 @pytest.mark.parametrize("name", BY_NAME)
 def test_a_case_gives_what_it_expects(name):
-    with BY_NAME[name].at_size(2) as work:
+    with BY_NAME[name].at_sizes(2) as (work,):
         # The run raises InvalidRun otherwise.
         assert work()
 
 
 def calls(case, size):
-    with case.at_size(size) as work, cProfile.Profile() as profile:
+    with case.at_sizes(size) as (work,), cProfile.Profile() as profile:
         work()
     return Counter({entry.code: entry.callcount for entry in profile.getstats() if "plugins" in str(entry.code)})
 
