@@ -18,6 +18,8 @@ MOST_GROWTH = 12
 # At this size a case shows what a run costs however little there is to do.
 _SMALLEST = 2
 _MOST_REPEATS = 3
+# As in _ansible/task.py, which the cases do not go through.
+_COLLECTOR_THRESHOLDS = 200_000, 50, 50
 
 
 class Growth(NamedTuple):
@@ -42,6 +44,7 @@ def run(options: argparse.Namespace) -> None:
         raise InvalidRun(f"add a case to tests/benchmarks/growth for {', '.join(missing)}")
     if not (cases := [case for case in CASES if re.search(options.only, case.name)]):
         raise InvalidRun(f"no case matches {options.only}")
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     print("\n| Case | N | Fixed | At N | At 10 N | Growth |\n|---|--:|--:|--:|--:|--:|")
     factors = {}
     for case in cases:
