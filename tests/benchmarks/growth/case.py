@@ -18,7 +18,9 @@ from support.stopped_clock import StoppedClock
 # No cap and no bound on the result cuts the work short.
 UNLIMITED = {"min_age": 0, "max_owners": 10**6, "max_fleet_percent": 100, "max_findings": 20_000, "timeout": "1h"}
 # Nothing is sent there, because the meter is in memory. The whole fleet may be idle.
-USAGE = {"prometheus_url": "http://prometheus.invalid", "max_idle_percent": 100}
+_USAGE = {"prometheus_url": "http://prometheus.invalid", "max_idle_percent": 100}
+# Such a run first loads the certificates for TLS, which would drown a small case.
+MEASURED = {"usage": _USAGE, "weight": 3}
 
 
 class Surroundings:

@@ -33,7 +33,7 @@ class Plot:
         return self.scene.pod(self.name, gpus=1, **options)
 
 
-def cases(subject, outcome, plant, *, rule=None, module="orphan_sweep", check=True, shapes=None, **options):
+def cases(subject, outcome, plant, *, rule=None, module="orphan_sweep", check=True, shapes=None, weight=1, **options):
     """`plant` is given a Plot, and returns the object that must be found.
 
     Copies that are together share a namespace and an owner or gang. Copies that are spread each have their own owner
@@ -58,6 +58,6 @@ def cases(subject, outcome, plant, *, rule=None, module="orphan_sweep", check=Tr
         return Work(run, Counter({f"{rule or subject} {outcome}": len(subjects)}))
 
     return [
-        Case("Kubernetes", subject, shape, partial(build, shape == "together"))
+        Case("Kubernetes", subject, shape, partial(build, shape == "together"), weight)
         for shape in shapes or ("together", "spread")
     ]

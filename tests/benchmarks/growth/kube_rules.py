@@ -2,7 +2,7 @@
 
 from ansible_collections.noleak.cluster.plugins.module_utils._usage.reading import State
 
-from benchmarks.growth.case import USAGE
+from benchmarks.growth.case import MEASURED
 from benchmarks.growth.kube_plot import cases
 from lab.gitlab import GitLabStandIn
 from support import kube_cases as objects
@@ -207,10 +207,10 @@ CASES = [
     *cases("ttl_passed", "reported", lambda p: p.pod(annotations={"janitor/ttl": "1m"})),
     *cases("deletion_overdue", "reported", lambda p: deleted(p.scene, p.pod(grace=1))),
     *cases("deletion_held", "reported", lambda p: deleted(p.scene, p.scene.finish(p.pod(finalizers=["a.example/b"])))),
-    *cases("idle", "reported", measured_as(State.QUIET, State.QUIET), usage=USAGE),
-    *cases("idle members of a gang", "reported", idle_in_a_gang, rule="idle", usage=USAGE, shapes=_ONLY_TOGETHER),
-    *cases("partly_idle", "reported", measured_as(State.QUIET, State.BUSY), usage=USAGE),
-    *cases("stalled", "reported", measured_as(State.STALLED, State.STALLED), usage=USAGE),
+    *cases("idle", "reported", measured_as(State.QUIET, State.QUIET), **MEASURED),
+    *cases("idle members of a gang", "reported", idle_in_a_gang, rule="idle", shapes=_ONLY_TOGETHER, **MEASURED),
+    *cases("partly_idle", "reported", measured_as(State.QUIET, State.BUSY), **MEASURED),
+    *cases("stalled", "reported", measured_as(State.STALLED, State.STALLED), **MEASURED),
     *cases("leader_ended", "planned", leader_ended, gangs=True),
     *cases("partial_gang", "reported", partial_gang, gangs=True),
     *cases("leader_missing", "reported", gang_member, gangs=True),

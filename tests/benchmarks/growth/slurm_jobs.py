@@ -12,7 +12,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._core.result import
 from ansible_collections.noleak.cluster.plugins.module_utils._usage.reading import State
 from ansible_collections.noleak.cluster.plugins.modules import orphan_sweep
 
-from benchmarks.growth.case import UNLIMITED, USAGE, Case, Work, outcomes
+from benchmarks.growth.case import MEASURED, UNLIMITED, Case, Work, outcomes
 from lab.gitlab import GitLabStandIn
 from support.memory_scene import task_of
 from support.slurm_snapshots import LONG_AGO, SlurmInMemory, job_json, node_json
@@ -61,7 +61,7 @@ class Site:
         return str(workspace)
 
 
-def cases(subject, expected, plant, *, check=True, shapes=("together", "spread"), **options):
+def cases(subject, expected, plant, *, check=True, shapes=("together", "spread"), weight=1, **options):
     """`plant` is given a Site and a number. Jobs that are together share an account and an owner.
 
     `expected` is the outcome, or a function from the size to the count of each rule and outcome.
@@ -83,7 +83,7 @@ def cases(subject, expected, plant, *, check=True, shapes=("together", "spread")
 
         return Work(run, Counter(expected(size) if callable(expected) else {f"{subject} {expected}": size}))
 
-    return [Case("Slurm", subject, shape, partial(build, shape == "together")) for shape in shapes]
+    return [Case("Slurm", subject, shape, partial(build, shape == "together"), weight) for shape in shapes]
 
 
 def owner_finished(site, number):
@@ -169,9 +169,9 @@ CASES = [
     *cases("held_by_slurm", "reported", held(state_reason="JobHoldMaxRequeue")),
     *cases("dependency_stuck", _stuck(lambda size: size - 1), in_a_chain),
     *cases("jobs behind a stuck array", _stuck(lambda size: size), behind_an_array, **_TOGETHER),
-    *cases("idle", "reported", measured_as(State.QUIET, State.QUIET), usage=USAGE),
-    *cases("partly_idle", "reported", measured_as(State.QUIET, State.BUSY), usage=USAGE),
-    *cases("stalled", "reported", measured_as(State.STALLED, State.STALLED), usage=USAGE),
+    *cases("idle", "reported", measured_as(State.QUIET, State.QUIET), **MEASURED),
+    *cases("partly_idle", "reported", measured_as(State.QUIET, State.BUSY), **MEASURED),
+    *cases("stalled", "reported", measured_as(State.STALLED, State.STALLED), **MEASURED),
     *cases("allocation_unused", "reported", lambda site, number: site.job(number, batch_flag=False, **_GPUS)),
     *cases("reservation_unused", "reported", reservation_unused),
     *cases("a policy for each account", _all("owner_gone reported"), with_a_policy_each, **_SPREAD),
