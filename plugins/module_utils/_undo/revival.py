@@ -12,7 +12,7 @@ from .._core.errors import ActionFailed, TryAgain
 from .._core.finding import Subject
 from .._core.retry import with_retries
 from .._history.history import History, requested
-from .._kube.client.transport import Transport
+from .._kube.client.transport import RIGHTS_ADVICE, Transport
 from .._kube.client.writes import Request, attempt
 
 # The action of this module's own entries in the history.
@@ -53,6 +53,8 @@ class Reviver:
             with_retries(partial(self._try, unused), self._deadline)
         except ActionFailed as failure:
             cause = _QUOTED_VALUE.sub(r"\1 (not shown)", str(failure))
+            # An undo has no scope to narrow.
+            cause = cause.replace(RIGHTS_ADVICE, "grant that right, or use credentials that have it")
             raise ActionFailed(f"Failed to {first.action.replace('_', ' ')} {first.subject}: {cause}") from None
 
     def _try(self, unused: list[Revival]) -> None:

@@ -33,6 +33,7 @@ _NO_ANSWER = 0
 _RETRYABLE = frozenset({_NO_ANSWER, 408, 429, 500, 502, 503, 504})
 _NOT_A_MATTER_OF_RIGHTS = ("quota", "admission", " violates ", "not found", "PriorityClass")
 _NOT_AUTHORIZED = re.compile(r'User "[^"]*" cannot \w+ resource "')
+RIGHTS_ADVICE = "grant that right or narrow the scope"
 # Kubernetes checks this right outside all namespaces, and refuses with 422 in the place of 403.
 _CLAIM_BINDING = "resourceclaims/binding"
 _JSON = "application/json"
@@ -264,7 +265,7 @@ class Transport:
                 "group resource.k8s.io; grant it with a ClusterRoleBinding, because a RoleBinding does not count"
             )
         elif _lacks_a_right(status, said):
-            message = f"{said}; grant that right or narrow the scope"
+            message = f"{said}; {RIGHTS_ADVICE}"
         else:
             message = f"the server answered {status} ({said})"
         error = ApiError(message, status, body, retry_after)

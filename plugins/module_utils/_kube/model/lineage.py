@@ -190,7 +190,12 @@ class Lineage:
         return ""
 
     def sign_of_rollback(self, resource: Resource, mark: str) -> str:
-        """`kubectl rollout undo` gives a Deployment the marks of an old revision, also one that its owner removed."""
+        """`kubectl rollout undo` gives a workload the marks of an old revision, also one that its owner removed."""
+        if mark in resource.facts.get("marks_in_doubt", ()):
+            return (
+                f"a rollback may have brought back the {mark} mark on its template; "
+                f"remove that, or put it on the {resource.key.kind} itself"
+            )
         if resource.key[:2] != ("apps", "Deployment") or mark not in resource.annotations:
             return ""
         for revision in self._children.get(resource.uid, ()):

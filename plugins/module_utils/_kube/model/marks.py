@@ -28,7 +28,18 @@ MISSPELT_KEEPS = frozenset(
     f"noleak{middle}{word}"
     for middle in (".cluster/", "-cluster/", ".cluster.io/", ".io/", "/", ".cluster.", ".", "-")
     for word in ("keep", "Keep", "KEEP", "keep-until", "keep_until", "keepUntil", "keep-alive")
-) - {KEEP}
+) | {
+    # A hyphen too many, or one character that is left out, doubled or swapped with the next.
+    slip
+    for at in range(len(KEEP))
+    for slip in (
+        KEEP[:at] + "-" + KEEP[at:],
+        KEEP[:at] + KEEP[at + 1 :],
+        KEEP[: at + 1] + KEEP[at:],
+        KEEP[:at] + KEEP[at : at + 2][::-1] + KEEP[at + 2 :],
+    )
+}
+MISSPELT_KEEPS -= {KEEP}
 
 MIRROR_POD = "kubernetes.io/config.mirror"
 

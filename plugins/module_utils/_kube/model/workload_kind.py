@@ -22,6 +22,11 @@ _LONGEST_EXPRESSION = 50_000
 # The library calls itself for each level, and each || or && is one more.
 _DEEPEST_EXPRESSION = 200
 
+# Their old templates are in ControllerRevisions, which the example roles cannot read.
+_ROLL_BACK_UNSEEN = (("apps", "StatefulSet"), ("apps", "DaemonSet"))
+# Made with the mark, changed to be without it, and changed back.
+_FIRST_GENERATION_OF_A_ROLLBACK = 3
+
 
 class Driver(NamedTuple):
     """The child of a workload whose end should end the workload, such as a RayJob's submitter."""
@@ -64,11 +69,14 @@ class WorkloadKind:
 
     def reduce(self, raw: Json) -> Resource:
         resource = Resource(*self.name, raw)
+        own_marks = resource.annotations
         for mark in () if self.own_marks_only else (EXPIRES, OWNER):
             # Deleted pods would be created again, so a mark on their template counts for the workload itself.
             if isinstance(value := dig(raw, "spec", "template", "metadata", "annotations", mark), str):
                 resource.annotations = {mark: value, **resource.annotations}
         facts: Json = {"suspended": self.suspend and _contains(raw, self.suspend)}
+        if self.name in _ROLL_BACK_UNSEEN and raw["metadata"].get("generation", 0) >= _FIRST_GENERATION_OF_A_ROLLBACK:
+            facts["marks_in_doubt"] = resource.annotations.keys() - own_marks.keys()
         facts["borrows"] = self._value("borrows", raw)
         facts["can_suspend"] = "can_suspend" not in self._expressions or bool(self._value("can_suspend", raw))
         facts["templates"] = list(_template_marks(raw.get("spec")))

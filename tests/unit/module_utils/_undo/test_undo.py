@@ -327,6 +327,15 @@ def test_the_name_of_a_finished_job_leads_to_its_released_pods(scene, history):
     assert refused(scene, undo(scene, "team/train", **history), "team/Pod/worker")
 
 
+def test_a_missing_right_points_to_other_credentials(scene, history):
+    expired_pod(scene, history)
+    scene.server.inject(method="POST", status=403)
+
+    result = undo(scene, **history)
+
+    assert result.failed and "use credentials that have it" in result["msg"] and "scope" not in result["msg"]
+
+
 def test_a_refusal_does_not_show_the_manifest(scene, history):
     expired_pod(scene, history)
     scene.server.inject(method="POST", status=422, message='Pod "it" is invalid: spec.env: Invalid value: "hunter2"')

@@ -81,6 +81,27 @@ def test_a_mark_that_a_rollback_may_have_brought_back_proves_nothing(scene, case
     case.check(scene, "expired")
 
 
+def changed(s, kind, template_marks, **options):
+    it = s.workload(kind, "it", pod_annotations={EXPIRES: PAST}, **options)
+    for generation, value in enumerate(template_marks, 2):
+        template = {"metadata": {"annotations": {EXPIRES: value}}}
+        s.api.patch(it, {"metadata": {"generation": generation}, "spec": {"template": template}})
+    s.pod("it-0", owners=[it], annotations={EXPIRES: PAST})
+    return s.api.get(it)
+
+
+@cases(
+    {
+        "never changed": goes(lambda s: changed(s, "StatefulSet", [])),
+        "a StatefulSet": reported(lambda s: changed(s, "StatefulSet", [None, PAST]), says="a rollback"),
+        "a DaemonSet": reported(lambda s: changed(s, "DaemonSet", [None, PAST]), says="a rollback"),
+        "marked itself": goes(lambda s: changed(s, "StatefulSet", [None, PAST], annotations={EXPIRES: PAST})),
+    }
+)
+def test_a_mark_on_a_template_that_may_have_been_rolled_back_proves_nothing(scene, case):
+    case.check(scene, "expired")
+
+
 def expired_with(name, value, place="annotations"):
     marks = {"annotations": {EXPIRES: PAST}, "labels": {}}
     marks[place][name] = value
@@ -91,6 +112,10 @@ def expired_with(name, value, place="annotations"):
     {
         "a capital": kept(expired_with("noleak.cluster/Keep", "true"), says=f"rename it to {KEEP}"),
         "a short prefix, as a label": kept(expired_with("noleak/keep", "true", "labels")),
+        "swapped letters": kept(expired_with("noleak.clutser/keep", "true")),
+        "a missing letter": kept(expired_with("noleak.cluster/kep", "true")),
+        "a doubled letter": kept(expired_with("noleak.cluster/keeep", "true")),
+        "a hyphen": kept(expired_with("no-leak.cluster/keep", "true")),
         "keep-until": kept(expired_with("noleak.cluster/keep-until", FUTURE)),
         "keep-until that has run out": goes(expired_with("noleak.cluster/keep-until", PAST)),
         "another tool's mark": goes(expired_with("example.com/keep", "true")),
