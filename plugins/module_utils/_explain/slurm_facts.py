@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from .._slurm.jobs.work import job_name
-from .._slurm.marks import as_words, comment_command, has_keep_mark, kept_by, without_keep_marks
+from .._slurm.marks import as_words, comment_command, has_keep_mark, kept_by, without_keep_marks, words_of
 from .._slurm.model import GPU, Job
 from .description import Mark, Part, Step
 
@@ -27,7 +27,7 @@ def as_part(job: Job) -> Part:
 
 
 def marks_in(comment: str, holder: str) -> Iterator[Mark]:
-    for word in as_words(comment).split():
+    for word in words_of(as_words(comment)):
         if word.startswith("noleak-") or has_keep_mark(word):
             name, _separator, value = word.partition("=")
             yield Mark(name, value, holder)

@@ -19,7 +19,7 @@ from .._slurm.jobs.holds import is_held_by_a_person
 from .._slurm.jobs.ledger import Ledger, Record
 from .._slurm.jobs.snapshot import Snapshot
 from .._slurm.jobs.system import Jobs
-from .._slurm.jobs.work import family_of, job_name, task_numbers
+from .._slurm.jobs.work import family_of, job_name, owners_in, task_numbers
 from .._slurm.jobs.workspaces import Workspaces
 from .._slurm.marks import comment_command, keep_command, with_marks
 from .._slurm.model import Job
@@ -87,7 +87,7 @@ def _describe(cluster: Snapshot, name: str, jobs: Sequence[Job], records: Sequen
         else Subject("SlurmJob", "", name, name),
         partial(_relation, _stop_ids(queued), {f"{record.id}.json" for record in records}),
         some(dict.fromkeys(state_of(job) for job in jobs)) or "no longer in the queue; the ledger has a record of it",
-        list(dict.fromkeys(_owners(cluster, queued, records))),
+        list(dict.fromkeys(_owners(cluster, queued, records))) or _former_owners(() if queued else jobs),
         list(dict.fromkeys(mark for job in jobs for mark in marks_in(job.comment, f"job {family_of(job)}"))),
         gpus_of(jobs),
         [as_part(job) for job in jobs] if len(jobs) > 1 else (),
@@ -124,6 +124,16 @@ def _owners(cluster: Snapshot, jobs: Sequence[Job], records: Sequence[Record]) -
             yield OwnerState("mark", UNKNOWN, owner.reason)
         else:
             yield owner_in_another_system(str(owner), cluster.statuses[owner], made.get(owner))
+
+
+def _former_owners(jobs: Sequence[Job]) -> list[OwnerState]:
+    named = {owner for job in jobs for owner in owners_in(job.comment)}
+    return [
+        OwnerState("mark", UNKNOWN, owner.reason)
+        if isinstance(owner, Unresolvable)
+        else OwnerState(str(owner), UNKNOWN, "was not looked up, because the job has finished")
+        for owner in sorted(named, key=str)
+    ]
 
 
 def _unkeep(cluster: Snapshot, finding: AnyFinding) -> Iterator[Step]:

@@ -12,8 +12,9 @@ from .._core.system import Protection
 _KEEP_WORD = "noleak-keep"
 # The word counts anywhere in the text, in either case. Kubernetes' spelling of the mark shows the same wish.
 # So does a slip such as noleak_keep, unless it is part of another word or of a path.
-_MISSPELT_KEEP = r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?[-_.:=/]?keep(?![a-z])"
+_MISSPELT_KEEP = r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?[-_.:=/ ]?keep(?![a-z])"
 _KEEP = re.compile(rf"(?:{_KEEP_WORD}|{re.escape(KEEP)}|{_MISSPELT_KEEP})(?:=(\S*))?", re.IGNORECASE)
+_WORD = re.compile(rf"{_MISSPELT_KEEP}\S*|\S+", re.IGNORECASE)
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 # In JSON, the marks are the text of this member.
 _MEMBER = re.compile(rf'"noleak"\s*:\s*({_JSON_STRING})')
@@ -22,6 +23,11 @@ _MEMBER = re.compile(rf'"noleak"\s*:\s*({_JSON_STRING})')
 def as_words(comment: str) -> str:
     """The comment, with white space after each mark that stands in JSON."""
     return _MEMBER.sub(lambda member: f" {json.loads(member[1])} ", comment)
+
+
+def words_of(text: str) -> list[str]:
+    """The slip "noleak keep" is one word."""
+    return _WORD.findall(text)
 
 
 def with_marks(comment: str, marks: str) -> str:
@@ -45,7 +51,7 @@ def _is_json(comment: str) -> bool:
 
 def without_keep_marks(comment: str) -> str:
     def other_words(text: str) -> str:
-        return " ".join(word for word in text.split() if not has_keep_mark(word))
+        return " ".join(word for word in words_of(text) if not has_keep_mark(word))
 
     if not _is_json(comment):
         return other_words(comment)

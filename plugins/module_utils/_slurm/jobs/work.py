@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..._owners.reference import Owner, Unresolvable, parse_owner
@@ -14,6 +14,7 @@ from .holds import is_held_by_a_person
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
+_MISSPELT_OWNER = re.compile(r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?[-_.:/]?owner=(\S*)", re.IGNORECASE)
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
 _STEPPED = re.compile(r"([0-9]+)-([0-9]+):([1-9][0-9]*)")
@@ -90,15 +91,19 @@ def _was_submitted_at(job: Job, moment: int | None) -> bool:
     return moment == job.submitted or bool(is_first)
 
 
+def owners_in(comment: str, recorded: Iterable[Owner] = ()) -> frozenset[Owner | Unresolvable]:
+    """A misspelt mark counts only beside another owner, so it can keep a job and never makes one a leak."""
+    words = as_words(comment)
+    owners = frozenset({*map(parse_owner, _OWNER.findall(words)), *recorded})
+    return owners and owners.union(map(parse_owner, _MISSPELT_OWNER.findall(words)))
+
+
 def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:
     families = defaultdict(list)
     for job in jobs:
         families[family_of(job)].append(job)
     for family, members in families.items():
-        owners = [
-            frozenset({*map(parse_owner, _OWNER.findall(as_words(j.comment))), *attribution.owners_of.get(j.id, ())})
-            for j in members
-        ]
+        owners = [owners_in(job.comment, attribution.owners_of.get(job.id, ())) for job in members]
         is_uniform = len({(o, j.comment, is_held_by_a_person(j), j.partition) for o, j in zip(owners, members)}) == 1
         # The components of a heterogeneous job run as one, and sbatch marks only the first.
         if is_uniform or not members[0].array_id:
