@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from lab import linux, slurm_accounting, slurm_programs
+from lab import slurm_accounting, slurm_programs
 from lab.base import Lab
 from lab.daemons import SYSTEM_PATH, Daemons
 from lab.errors import LabError
@@ -83,13 +83,13 @@ class SlurmLab(Lab):
         command, shown = self.command(*words, user=user), " ".join(map(str, words))[:400]
         try:
             done = subprocess.run(
-                command,
+                # With preexec_fn, Python would copy this whole process for each command.
+                ["setpriv", "--pdeathsig=KILL", *command],
                 input=(input or "").encode(errors="surrogateescape"),
                 env={"PATH": f"{self.bin}:{SYSTEM_PATH}", "LANG": "C.UTF-8"},
                 cwd=self.dir / "jobs",
                 capture_output=True,
                 timeout=CLIENT_TIMEOUT,
-                preexec_fn=linux.die_with_parent,
                 check=False,
             )
         except subprocess.TimeoutExpired:

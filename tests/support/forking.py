@@ -14,7 +14,11 @@ MODULES = "ansible_collections.noleak.cluster.plugins.modules"
 _ROOT = Path(__file__).resolve().parents[2]
 _PRELOADED = (
     *(f"{MODULES}.{path.stem}" for path in (_ROOT / "plugins/modules").glob("[a-z]*.py")),
-    f"{MODULES.removesuffix('modules')}module_utils._slurm.jobs.catalog",
+    *(
+        f"{MODULES.removesuffix('modules')}module_utils.{name}"
+        for name in ("_slurm.jobs.catalog", "_notify.notifier", "_usage.settings")
+    ),
+    "ansible.module_utils.urls",
     *("urllib3", "yaml", "jmespath", "boto3", __name__),
 )
 
