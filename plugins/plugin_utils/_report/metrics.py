@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...module_utils._core.finding import rounded
@@ -72,15 +72,22 @@ def render(
         return series.host in known or not report["succeeded"]
 
     samples = {series: value for series, value in before.items() if stays(series)}
+    # By host: the resources that its counter has, and its findings.
+    counted, findings = defaultdict(set), defaultdict(list)
+    for series in samples:
+        if (series.name, series.run, series.check_mode) == (_FREED, *mode):
+            counted[series.host].add(series.other_labels)
+    for finding in report["findings"]:
+        findings[finding["host"]].append(finding)
     for host in report["hosts"]:
         own = _escaped(host["host"]), *mode
-        for name, labels, value in _gauges(host, report, int(now)):
+        for name, labels, value in _gauges(host, findings[host["host"]], int(now)):
             samples[_Series(name, *own, labels)] = value
         success = _Series(_SUCCESS_TIME, *own, "")
         samples[success] = int(now) if host["succeeded"] else samples.get(success, 0)
-        counted = {series.other_labels for series in samples if series[:4] == (_FREED, *own)}
         freed = host["summary"]["accelerators_freed"] if newly_freed is None else newly_freed.get(host["host"], {})
-        for labels, value in _by_resource(freed, counted).items():
+        for labels, value in _by_resource(freed, counted[own[0]]).items():
+            counted[own[0]].add(labels)
             samples[_Series(_FREED, *own, labels)] = samples.get(_Series(_FREED, *own, labels), 0) + value
     return "".join(_lines(samples))
 
@@ -89,7 +96,9 @@ def _number(text: str) -> float:
     return float(text) if "." in text else int(text)
 
 
-def _gauges(host: Mapping[str, Any], report: Mapping[str, Any], now: int) -> Iterator[tuple[str, str, float]]:
+def _gauges(
+    host: Mapping[str, Any], findings: Iterable[Mapping[str, Any]], now: int
+) -> Iterator[tuple[str, str, float]]:
     summary = host["summary"]
     yield "noleak_last_run_timestamp_seconds", "", now
     yield "noleak_last_run_success", "", int(host["succeeded"])
@@ -97,7 +106,7 @@ def _gauges(host: Mapping[str, Any], report: Mapping[str, Any], now: int) -> Ite
     for outcome in Outcome:
         # An older report lacks the newer outcomes.
         yield "noleak_last_run_findings", _labels(outcome=outcome.value), summary.get(outcome.value, 0)
-    rules = Counter((f["rule"], f["verdict"]) for f in report["findings"] if f["host"] == host["host"])
+    rules = Counter((f["rule"], f["verdict"]) for f in findings)
     for (rule, verdict), count in rules.items():
         yield "noleak_last_run_rule_findings", _labels(rule=rule, verdict=verdict), count
     for key in ("accelerators_freed", "accelerators_planned", "accelerators_suspected", "accelerators_out_of_service"):
