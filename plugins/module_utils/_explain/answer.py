@@ -113,7 +113,9 @@ def _hidden_by_options(about: Description, present: Trial, further: Trial) -> It
 
 
 def _left_out_by_policies(about: Description, present: Trial) -> Iterator[str]:
-    for row in [row for row in present.plan.left_out if about.relation(row.finding)][:3]:
+    # A rule can find one subject in two ways.
+    rows = {(row.subject.id, row.rule): row for row in present.plan.left_out if about.relation(row.finding)}
+    for row in list(rows.values())[:3]:
         subject = "it" if about.relation(row.finding) == ITSELF else row.subject
         yield f"The rule {row.rule} finds {subject} ({row.finding.evidence.text}), but {row.detail}."
 

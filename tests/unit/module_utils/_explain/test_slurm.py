@@ -3,6 +3,8 @@ from unittest import mock
 
 import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._ansible import slurm
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.snapshot import Stepless
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.step_history import StepHistory
 
 from support.explaining import ask
 from support.slurm_snapshots import LONG_AGO, SlurmInMemory, job_json, node_json
@@ -117,3 +119,16 @@ def test_a_job_that_has_left_the_queue_is_known_from_its_record(explain, tmp_pat
 
     assert explanation.findings == [("below", "dispatch_left", "too_young")]
     assert "no longer in the queue" in explanation.words and explanation.settings == {"noleak_min_age": 0}
+
+
+def test_an_allocation_that_a_policy_leaves_out_is_named_once(tmp_path):
+    allocation = job_json(1, batch_flag=False, start_time=LONG_AGO, gres_detail=["gpu:2(IDX:0-1)"])
+    policies = [{"match": {"rules": ["allocation_unused"]}, "mode": "ignore"}]
+
+    with (
+        mock.patch.object(slurm, "connect", return_value=SlurmInMemory([], [allocation])),
+        mock.patch.object(StepHistory, "fill_in", lambda _, view: setattr(view, "stepless", Stepless({1: LONG_AGO}))),
+    ):
+        explanation = ask(1, orphan_sweep={"target": "slurm", "ledger_dir": str(tmp_path), "policies": policies})
+
+    assert explanation.words.count("The rule allocation_unused finds it") == 1
