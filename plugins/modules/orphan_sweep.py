@@ -250,16 +250,19 @@ cluster:
 """
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ..module_utils._ansible.idle import parse_idle
 from ..module_utils._ansible.task import Task, run
 from ..module_utils._core.plan import Plan
-from ..module_utils._owners.judge import Judge
+
+if TYPE_CHECKING:
+    from ..module_utils._owners.judge import Judge
 
 # Ansible ships modules as source, so each target imports, and thereby compiles, only its own half.
 
 
 def sweep_kubernetes(task: Task, judge: Judge) -> Plan:
+    from ..module_utils._ansible.idle import parse_idle
     from ..module_utils._ansible.kubernetes import sweep_cluster
     from ..module_utils._kube.model.settings import Settings
     from ..module_utils._kube.rules.catalog import FINALIZING_RULES, GANG_RULES, SWEEP_RULES
@@ -275,6 +278,7 @@ def sweep_kubernetes(task: Task, judge: Judge) -> Plan:
 
 
 def sweep_jobs(task: Task, judge: Judge) -> Plan:
+    from ..module_utils._ansible.idle import parse_idle
     from ..module_utils._ansible.policy import parse_policy
     from ..module_utils._ansible.slurm import sweep_slurm
     from ..module_utils._slurm.client.commands import Slurm
@@ -313,6 +317,8 @@ def sweep_jobs(task: Task, judge: Judge) -> Plan:
 
 
 def sweep(task: Task) -> Plan:
+    from ..module_utils._owners.judge import Judge
+
     sweep_target = sweep_jobs if task.options["target"] == "slurm" else sweep_kubernetes
     return sweep_target(task, Judge(task.options, task.deadline))
 

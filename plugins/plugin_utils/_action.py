@@ -60,6 +60,12 @@ _MAY_HOLD_SECRETS = (
     *("airflow", "gitlab", "notify", "usage", "noleak_gangs", "noleak_daemonsets"),
 )
 _FOLDERS_OF_STATE = ("history_dir", "notice_dir", "resume_dir")
+_LOCAL_ENVIRONMENT = {
+    # Container images often set it, and Python then reads a piped module one byte at a time.
+    "PYTHONUNBUFFERED": "",
+    # Otherwise glibc keeps the memory of a few pages for each thread that has made a request.
+    "MALLOC_ARENA_MAX": "1",
+}
 
 display = Display()
 
@@ -233,6 +239,8 @@ class NoleakAction(ModuleAction):
         if self.is_local and "ansible_python_interpreter" not in variables:
             variables = {**variables, "ansible_python_interpreter": sys.executable}
         environment = {CONTROLLER_VARIABLE: describe_controller(*filter(None, watched))}
+        if self.is_local:
+            environment.update(_LOCAL_ENVIRONMENT)
         if READ_ONLY in variables:
             environment[READ_ONLY_VARIABLE] = "1"
         if self._question:

@@ -145,7 +145,22 @@ def test_a_hostlist_past_the_limits_is_refused_before_it_is_expanded(text):
 
 
 # Text that imitates the markers, as keys and as values.
-pieces = st.sampled_from(["managedFields", "spec", ',"managedFields":[', ']},"spec":', "[", "]", '"', "\\", "},", "a"])
+pieces = st.sampled_from(
+    [
+        "managedFields",
+        "spec",
+        "kind",
+        ']}},{"kind":',
+        ',"managedFields":[',
+        ']},"spec":',
+        "[",
+        "]",
+        '"',
+        "\\",
+        "},",
+        "a",
+    ]
+)
 tricky_text = st.lists(pieces, min_size=1, max_size=2).map("".join)
 tricky = st.recursive(
     tricky_text,
@@ -155,7 +170,12 @@ tricky = st.recursive(
 
 
 def pod_list(*pods):
-    items = [{"metadata": {"a": other, "managedFields": fields}, "spec": spec} for other, fields, spec in pods]
+    """A pod whose spec is a list stands for one of which only the metadata was asked for."""
+    items = [
+        {"kind": "Pod", "metadata": {"a": other, "managedFields": fields}}
+        | ({} if isinstance(spec, list) else {"spec": spec})
+        for other, fields, spec in pods
+    ]
     return json.dumps({"items": items}, separators=(",", ":")).encode()
 
 
@@ -168,6 +188,9 @@ def test_cutting_managed_fields_out_of_a_page_changes_nothing_else(pods):
     assert parsed(without_managed_fields(pod_list(*pods))) == parsed(pod_list(*pods))
 
 
-def test_ordinary_managed_fields_are_cut():
-    page = pod_list(*[("kept", [{"manager": "kubelet", "fieldsV1": {'k:{"name":"main"}': {}}}], {})] * 2)
-    assert json.loads(without_managed_fields(page)) == {"items": [{"metadata": {"a": "kept"}, "spec": {}}] * 2}
+def test_ordinary_managed_fields_are_cut_unless_the_page_has_a_stopped_workload():
+    fields = [{"manager": "kubelet", "fieldsV1": {'k:{"name":"main"}': {}}}]
+    items = json.loads(without_managed_fields(pod_list(("kept", fields, []), ("kept", fields, {}))))["items"]
+    assert [item["metadata"] for item in items] == [{"a": "kept"}] * 2
+    stopped = pod_list(({"noleak.cluster/stopped": "{}"}, fields, {}))
+    assert without_managed_fields(stopped) == stopped

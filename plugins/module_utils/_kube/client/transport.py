@@ -148,7 +148,7 @@ class Transport:
                     )
                     # No other thread runs while JSON is parsed, so the request has to leave before that begins.
                     time.sleep(_TIME_TO_SEND)
-            return without_managed_fields(body) if path.endswith("/pods") else body
+            return without_managed_fields(body)
 
         token = ""
         while True:

@@ -8,13 +8,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._core.errors import NoleakError
+from .marks import STOPPED
 
 Json = dict[str, Any]
 
 # Far deeper than any field that is read, and far less deep than Python's stack.
 _DEEPEST = 100
 _MANAGED_FIELDS = b',"managedFields":['
-_END_OF_METADATA = b']},"spec":'
+# In a list of whole objects, and in one of metadata.
+_END_OF_METADATA = (b']},"spec":', b']}},{"kind":')
 _STRING_OR_BRACKET = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]')
 
 
@@ -45,13 +47,15 @@ def _shallow_parts(text: bytes) -> list[bytes]:
     return [*parts, text[start:]]
 
 
-def without_managed_fields(pods: bytes) -> bytes:
-    """A list of pods, less what takes half of the time to parse and says nothing about them.
+def without_managed_fields(page: bytes) -> bytes:
+    """A page of a list, less what takes half of the time to parse. Only a stopped workload needs it, for who set it.
 
-    Both markers have a bare quote before a letter, so neither can lie in a string. With no bracket between them, they
+    Each marker has a bare quote before a letter, so none can lie in a string. With no bracket between two, they
     enclose just that one field. Any other is left in.
     """
-    first, *others = pods.split(_MANAGED_FIELDS)
+    if STOPPED.encode() in page:
+        return page
+    first, *others = page.split(_MANAGED_FIELDS)
     kept = [first]
     for rest in others:
         end = rest.find(b"]")

@@ -150,7 +150,7 @@ class Store:
 
     def get(self, key: Key) -> Answer:
         key = self.located(key)
-        answer = self._table(key).get(key)
+        answer = self._answers.get(key[:2], {}).get(key.namespace, {}).get(key)
         if answer is not None:
             return answer
         covering = self._covering(Search(*key[:3]))

@@ -262,13 +262,13 @@ class Observer:
     def _read_owners(self, resources: Sequence[Resource]) -> None:
         seen: set[str] = set()
         while resources:
-            lineage = self._lineage()
+            lineage, with_marks = self._lineage(), [each for each in resources if OWNER in each.annotations]
             if self._judge:
                 statuses = self._store.owner_statuses
-                marks = {lineage.foreign_owner(resource) for resource in resources}
+                marks = {lineage.foreign_owner(resource) for resource in with_marks}
                 foreign = (marks | all_labelled_owners(self._settings, resources)) - statuses.keys()
                 statuses.update(self._judge.statuses(filter(None, foreign)))
-            if marked := {r.key.namespace for each in resources for r in lineage.owners(each) if r.by_mark}:
+            if marked := {r.key.namespace for each in with_marks for r in lineage.owners(each) if r.by_mark}:
                 # A mark is resolved by its UID, so all the pods of its namespace have to be known.
                 unlisted = [name for name in marked if not self._store.has(Search(*POD, name))]
                 self._read_unless_forbidden(r for name in unlisted for r in (Search(*POD, name), namespace_key(name)))
