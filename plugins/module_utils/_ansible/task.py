@@ -25,6 +25,7 @@ CHANGES_AS_DATA_VARIABLE = "_NOLEAK_CHANGES_AS_DATA"
 QUESTION_VARIABLE = "_NOLEAK_QUESTION"
 EXPLANATION = "_explanation"
 _MOST_WARNINGS = 10
+_MANY_FINDINGS = 1000
 
 
 class Task:
@@ -59,6 +60,9 @@ def run(name: str, work: Callable[[Task], Plan], explain: Callable[[Task], Plan]
         plan = Plan()
         plan.stop(error)
 
+    if len(plan.rows) > _MANY_FINDINGS:
+        # Their result can use the snapshot's memory.
+        gc.collect()
     for warning in list(dict.fromkeys(plan.warnings))[:_MOST_WARNINGS]:
         module.warn(warning)
     common = build_result(

@@ -187,7 +187,7 @@ def _released_leaders(cluster: Snapshot) -> dict[tuple[str, str], list[ReleasedL
 
 def _has_leader_label(resource: Resource) -> bool:
     """An annotation on the object itself is only a sign that it may lead."""
-    return any(marks.get(ROLE) == "leader" for marks in (resource.labels, *resource.facts.get("templates", ())))
+    return any(marks.get(ROLE) == "leader" for marks in (resource.labels, *resource.templates))
 
 
 def find_gangs(cluster: Snapshot) -> list[Gang]:

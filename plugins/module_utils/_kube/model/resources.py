@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -88,6 +88,8 @@ class Resource:
         "uid",
         "version",
     )
+    # The labels and annotations in a workload's templates.
+    templates: Sequence[Mapping[str, str]] = ()
 
     def __init__(self, group: str, kind: str, raw: Json):
         metadata = raw["metadata"]
@@ -138,11 +140,15 @@ class Resource:
 
     def values_of(self, mark: str) -> list[str]:
         """As `named_in`, with blank values too. A blank keep mark still keeps."""
-        places = (self.labels, self.annotations, *self.facts.get("templates", ()))
+        places = (self.labels, self.annotations, *self.templates)
         return [value for marks in places if isinstance(value := marks.get(mark), str)]
 
     def is_overdue(self, now: float) -> bool:
         return self.deletion_due is not None and self.deletion_due <= now
+
+
+class Workload(Resource):
+    __slots__ = ("templates",)
 
 
 class WholeResource(Resource):

@@ -12,12 +12,13 @@ from ..._core.text import printable, quoted
 from ..._core.times import parse_time
 from .json_object import Json, UnusableObject, dig
 from .marks import EXPIRES, OWNER
-from .resources import Key, Resource, shared
+from .resources import Key, Resource, Workload, shared
 from .selectors import parse_kind
 from .switches import Switch
 
 _EXPRESSIONS = ("ended", "state", "ended_at", "keeps_workers", "keeps_workers_for", "can_suspend")
 _BUILT_IN_EXPRESSIONS = ("elastic", "scaled_to_zero", "cannot_start", "sign_of_end", "sign_of_end_at", "can_switch")
+_MOST_KNOWN_FACTS = 256
 _LONGEST_EXPRESSION = 50_000
 # The library calls itself for each level, and each || or && is one more.
 _DEEPEST_EXPRESSION = 200
@@ -57,6 +58,7 @@ class WorkloadKind:
         if borrows := given.get("borrows"):
             self.borrows, texts["borrows"] = parse_kind(borrows["kind"], f"{option}.borrows.kind"), borrows["name"]
         self._texts = texts
+        self._known_facts: dict[str, Json] = {}
 
     @cached_property
     def _expressions(self) -> dict[str, Any]:
@@ -68,7 +70,7 @@ class WorkloadKind:
         return "ended" in self._texts
 
     def reduce(self, raw: Json) -> Resource:
-        resource = Resource(*self.name, raw)
+        resource = Workload(*self.name, raw)
         own_marks = resource.annotations
         for mark in () if self.own_marks_only else (EXPIRES, OWNER):
             # Deleted pods would be created again, so a mark on their template counts for the workload itself.
@@ -79,7 +81,7 @@ class WorkloadKind:
             facts["marks_in_doubt"] = resource.annotations.keys() - own_marks.keys()
         facts["borrows"] = self._value("borrows", raw)
         facts["can_suspend"] = "can_suspend" not in self._expressions or bool(self._value("can_suspend", raw))
-        facts["templates"] = list(_template_marks(raw.get("spec")))
+        resource.templates = tuple(_template_marks(raw.get("spec")))
         facts["scaled_to_zero"] = bool(self._value("scaled_to_zero", raw))
         if self.switch:
             position, limit = self.switch.position_in(raw), "can_suspend" if self.suspend else "can_switch"
@@ -102,8 +104,14 @@ class WorkloadKind:
             facts["drivers"] = list(self._drivers_of(raw, resource.key.namespace))
         if not ended and (sign := self._value("sign_of_end", raw)):
             facts["sign_of_end"], facts["sign_of_end_at"] = sign, parse_time(self._value("sign_of_end_at", raw))
-        resource.facts = facts
+        resource.facts = self._shared(facts)
         return resource
+
+    def _shared(self, facts: Json) -> Json:
+        """Saves memory: most workloads of a kind have the same facts."""
+        if len(self._known_facts) > _MOST_KNOWN_FACTS:
+            self._known_facts.clear()
+        return self._known_facts.setdefault(repr(facts), facts)
 
     def _drivers_of(self, raw: Json, namespace: str) -> Iterator[Driver]:
         for field, driver in self._drivers.items():

@@ -34,13 +34,20 @@ class ClusterView(Snapshot):
         return self.usage.with_uses(self.allocations.within(self.includes))
 
     def place_of(self, finding: Finding) -> Place:
-        resource = self._by_uid.get(finding.subject.id)
+        resource = self._subject_of(finding)
         if resource is None:
             return Place()
         pods = (finding.action and finding.action.pods) or self.pods_going_with(resource)
         finished = self.finished_pods_going_with(resource) if isinstance(finding.action, Delete) else ()
         place = place_of(self, resource, pods or ([resource] if isinstance(resource, Pod) else []))
         return place._replace(finished_pods=sorted(pod.key.name for pod in finished))
+
+    def _subject_of(self, finding: Finding) -> Resource | None:
+        """Usually the action's target, which spares a large cluster the index."""
+        target = self.store.get(finding.action.target.key) if finding.action else None
+        if isinstance(target, Resource) and target.uid == finding.subject.id:
+            return target
+        return self._by_uid.get(finding.subject.id)
 
     @cached_property
     def _by_uid(self) -> dict[str, Resource]:
