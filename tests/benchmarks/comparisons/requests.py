@@ -53,7 +53,7 @@ def _print_counts(counted: Mapping[str, Counts]) -> None:
 
 
 def _compare_fleets(pods: int) -> None:
-    small, large = _count(pods // 10), _count(pods)
+    small, large = (_count(fleet.in_whole_namespaces(size)) for size in (pods // 10, pods))
     _print_counts({**small, **large})
     growth = max(
         (many.lists + many.single_reads) / (few.lists + few.single_reads)
@@ -66,8 +66,8 @@ def _compare_fleets(pods: int) -> None:
 def _count(pods: int) -> dict[str, Counts]:
     print(f"\nCounting requests for {pods} pods")
     counted = {}
-    with KubeLab(nodes=fleet.nodes_for(pods), kubelets="none", controllers=False) as lab, FaultProxy(lab) as proxy:
-        leaks = len(fleet.plant(lab, pods))
+    with fleet.large_lab(fleet.nodes_for(pods)) as lab, FaultProxy(lab) as proxy:
+        leaks = len(fleet.multiply(lab, pods))
         env = {**lab.env(), "KUBECONFIG": str(proxy.kubeconfig)}
         for arguments, outcome in ((["cleanup.yml", "--check"], "planned"), (["cleanup.yml"], "done")):
             proxy.clear()
