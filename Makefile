@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 export PYTHONPATH := tests
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup check test test-kind sanity lint demo lab chaos healthy soak bench generated release-snapshot
+.PHONY: setup check fetch test test-kind sanity lint demo lab chaos healthy soak bench generated release-snapshot
 
 setup: .venv/ready
 
@@ -21,9 +21,11 @@ check: setup
 	.venv/bin/mypy
 	.venv/bin/python -m pytest --quiet tests/unit $(ARGS)
 
-test: setup
+fetch: setup
 	.venv/bin/python -m lab --fetch
 	.venv/bin/python -m support.packages
+
+test: fetch
 	.venv/bin/python -m pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: setup
