@@ -86,8 +86,11 @@ def run_without_labs(monkeypatch, capsys):
     ],
 )
 def test_a_full_campaign_fails_if_one_rule_or_action_did_not_fire(run_without_labs, silent, line):
+    # Not in the runs' threads: Python 3.11 cannot parse source in several at once.
+    fired = all_rules() - {silent}, all_actions() - {silent}
+
     def fire(trial):
-        trial.rules, trial.actions = all_rules() - {silent}, all_actions() - {silent}
+        trial.rules, trial.actions = fired
 
     code, output = run_without_labs(fire, "--jobs=1")
 

@@ -7,7 +7,7 @@ import yaml
 
 from lab.kube import KubeLab
 from lab.kubeconfig import write_kubeconfig
-from releases import RELEASES
+from releases import BEFORE_THE_NEWER_KINDS
 from support import custom_kinds
 from support.custom_kinds import NEWER_KINDS, create
 from support.kube_cases import PAST, leaks
@@ -51,7 +51,7 @@ class Account:
         self.scene.api.patch(role, {"rules": role["rules"] + rules})
 
 
-@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+@pytest.fixture(params=BEFORE_THE_NEWER_KINDS, ids=lambda release: release.name)
 def account(lab, request):
     return Account(lab, request.param)
 

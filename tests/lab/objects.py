@@ -26,6 +26,7 @@ def pod(
     grace: int = 1,
     image: str = IMAGE,
     restart: str = "Never",
+    gate: str | None = None,
 ) -> Object:
     """A pod that runs until SIGTERM, runs the shell `script`, or ends at once with `exit_code`."""
     if exit_code is not None:
@@ -38,6 +39,8 @@ def pod(
     spec = {"containers": [container], "restartPolicy": restart, "terminationGracePeriodSeconds": grace}
     if node:
         spec["nodeName"] = node
+    if gate:
+        spec["schedulingGates"] = [{"name": gate}]
     metadata = _metadata(namespace, name, labels, annotations, owners, finalizers)
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 

@@ -67,7 +67,8 @@ def scaled(scene, replicas, **options):
 def held_by_kueue(scene, name, group=None, state="Failed", **options):
     """A deleted pod that has ended. With no `state` it never ran."""
     labels = {"kueue.x-k8s.io/pod-group-name": group} if group else None
-    pod = scene.pod(name, labels=labels, finalizers=["kueue.x-k8s.io/managed"], node=state and "gpu-1", **options)
+    place = {"node": "gpu-1"} if state else {"node": None, "gate": "kueue.x-k8s.io/admission"}
+    pod = scene.pod(name, labels=labels, finalizers=["kueue.x-k8s.io/managed"], **place, **options)
     return deleted(scene, scene.finish(pod, state) if state else pod)
 
 

@@ -1,7 +1,10 @@
 """Runs the collection's modules and playbooks as the separate processes that they are in use."""
 
+import atexit
+import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -96,7 +99,8 @@ def run_playbook(*arguments, env, variables=None, cwd=ROOT):
     """A finished process, with all of its output in `stdout`."""
     return subprocess.run(
         playbook_command(*arguments, variables=variables),
-        env=playbook_env(env),
+        # Elsewhere, the collection may be another.
+        env={**playbook_env(env), **(_packing_once() if cwd == ROOT else {})},
         cwd=cwd,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -105,6 +109,13 @@ def run_playbook(*arguments, env, variables=None, cwd=ROOT):
         timeout=300,
         check=False,
     )
+
+
+@functools.cache
+def _packing_once():
+    folder = tempfile.mkdtemp(prefix="noleak-packed-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return {"ANSIBLE_CALLBACK_PLUGINS": str(ROOT / "tests/support/callbacks"), "TEST_PACKED_MODULES": folder}
 
 
 def _with_bytecode(env):

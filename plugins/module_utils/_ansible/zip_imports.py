@@ -18,5 +18,5 @@ def compile_only_once() -> None:
     """For all that is imported from now on."""
     sys.path_hooks[:] = [_Importer if hook is zipimporter else hook for hook in sys.path_hooks]
     sys.path_importer_cache.update(
-        {path: _Importer(path) for path, finder in sys.path_importer_cache.items() if type(finder) is zipimporter}
+        {path: _Importer(path) for path, finder in sys.path_importer_cache.items() if isinstance(finder, zipimporter)}
     )

@@ -216,8 +216,9 @@ def test_the_report_of_a_release_is_a_plan(scene, path):
     released = json.loads(path.read_text())
     first, second = released["findings"]
     listed, namesake = (scene.pod(each["name"], gpus=4, annotations=EXPIRED) for each in (first, second))
-    first["id"] = listed["metadata"]["uid"]
-    released["hosts"][0].update(HERE)
+    listed = scene.api.patch(listed, {"metadata": {"uid": first["id"]}})
+    for place in (released["hosts"][0], *released.get("clusters", ()), *released["findings"]):
+        place.update({key: value for key, value in HERE.items() if key in place})
 
     assert list(left(scene.sweep(plan=_plan.load(released)))) == [second["name"]]
     assert scene.gone(listed) and scene.untouched(namesake)
