@@ -11,7 +11,6 @@ from ..module_utils._core.errors import InputError
 from ..module_utils._core.text import counted, printable
 from ..plugin_utils import _journal, _plan
 from ..plugin_utils._ansible_api import ControllerAction
-from ..plugin_utils._explain import fleet, text
 from ..plugin_utils._explain.asking import asked_question
 from ..plugin_utils._playbook import EXPLAINS, PROBLEM
 from ..plugin_utils._report import document, publish
@@ -47,6 +46,9 @@ class ActionModule(ControllerAction):
         return self.failure(result, " ".join(problems)) if problems else result
 
     def _explain(self, result: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+        # Ansible compiles a collection's files in every run, and most runs do not need these.
+        from ..plugin_utils._explain import fleet, text
+
         answers = _journal.take_answers()
         try:
             explanation = fleet.gather(asked_question(variables, lambda name: self.template(variables[name])), answers)

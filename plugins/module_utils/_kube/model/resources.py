@@ -105,7 +105,7 @@ class Resource:
         self.labels: Mapping[str, str] = shared(metadata.get("labels"))
         annotations = metadata.get("annotations") or NOTHING
         wanted = ANNOTATIONS_READ.intersection(annotations)
-        self.annotations: Mapping[str, str] = {name: annotations[name] for name in wanted} or NOTHING
+        self.annotations: Mapping[str, str] = {name: annotations[name] for name in wanted} if wanted else NOTHING
         owners = metadata.get("ownerReferences") or ()
         self.references = _references(
             namespace, *[(o["apiVersion"], o["kind"], o["name"], o["uid"], o.get("controller")) for o in owners]
@@ -198,15 +198,16 @@ class Pod(Resource):
         containers = container_statuses(status)
         states = [container.get("state") or NOTHING for container in containers]
         self.finished_containers: Mapping[str, float] = NOTHING
-        self.runs_containers = any("running" in state for state in states)
-        self.has_live_containers = self.runs_containers or any("waiting" in state for state in states)
+        seen = set().union(*states)
+        self.runs_containers = "running" in seen
+        self.has_live_containers = self.runs_containers or "waiting" in seen
         if status.get("phase") in ("Succeeded", "Failed"):
             self.ended_as = sys.intern(status["phase"])
             self.rejection = _rejection(status, states)
             self.ended_at = _end_of_pod(status, states) or (self.created if self.rejection else None)
         elif self.node:
             self.stall = stall_of(raw, self.created, partial(_has_devices, accelerators))
-        if not self.ended_as and any("terminated" in state for state in states):
+        if not self.ended_as and "terminated" in seen:
             self.finished_containers = _finished_containers(status)
 
     @property
