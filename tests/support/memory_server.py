@@ -1,5 +1,6 @@
 """Answers the product's HTTP requests from a `MemoryApi`, with no socket. Any request can be made to fail."""
 
+import io
 import json
 import re
 import time
@@ -47,6 +48,12 @@ class Fault:
         return 0 < -self.after <= self.times
 
 
+class Reply(io.BytesIO):
+    def __init__(self, status, headers, data):
+        super().__init__(data)
+        self.status, self.reason, self.headers = status, HTTPStatus(status).phrase, headers
+
+
 class MemoryServer:
     def __init__(self, api):
         self._api = api
@@ -86,7 +93,7 @@ class MemoryServer:
         )
         headers = {"Date": formatdate(time.time() + self.clock_offset, usegmt=True), **fault.headers}
         data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
-        return SimpleNamespace(status=status, reason=HTTPStatus(status).phrase, headers=headers, data=data)
+        return Reply(status, headers, data)
 
     def _answer(self, request, accept):
         url = urlsplit(request.path)

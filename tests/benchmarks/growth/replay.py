@@ -26,7 +26,9 @@ class ReplayingServer(MemoryServer):
     def urlopen(self, method, url, body, headers, **options):
         request = method, url, headers["Accept"]
         if self._left:
-            return next(self._left[request])
+            reply = next(self._left[request])
+            reply.seek(0)
+            return reply
         self._replies[request].append(super().urlopen(method, url, body, headers, **options))
         return self._replies[request][-1]
 

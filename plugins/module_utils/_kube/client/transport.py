@@ -7,10 +7,10 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from ..._core.deadline import Call, Deadline
+from ..._core.deadline import Deadline
 from ..._core.errors import InputError, NoleakError, TryAgain
 from ..._core.packages import require
 from ..._core.retry import with_retries
@@ -19,6 +19,7 @@ from ..._core.times import format_duration, parse_http_date
 from ..._net.tls import advice_on_certificate, is_refused_certificate
 from ..model.json_object import Json, parse_json, without_managed_fields
 from .credentials import Credentials, Session
+from .pages import HEAD, OnHead, Pages
 
 T = TypeVar("T")
 
@@ -38,7 +39,6 @@ RIGHTS_ADVICE = "grant that right or narrow the scope"
 _CLAIM_BINDING = "resourceclaims/binding"
 _JSON = "application/json"
 _METADATA_LIST = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
-_CONTINUE = re.compile(rb'"continue":"([^"\\]+)"')
 
 
 class ApiError(NoleakError):
@@ -84,6 +84,13 @@ class _FinalError(ApiError):
 
 class _TooSlowError(ApiError):
     pass
+
+
+class _Reply(NamedTuple):
+    status: int
+    reason: str
+    headers: Mapping[str, str]
+    data: bytes
 
 
 class Transport:
@@ -134,23 +141,17 @@ class Transport:
         def address(token: str) -> str:
             return f"{path}?{urlencode({**query, 'limit': PAGE_SIZE, **({'continue': token} if token else {})})}"
 
-        ahead: dict[str, Call[bytes]] = {}
+        def get(token: str, on_head: OnHead) -> bytes:
+            return self._exchange("GET", address(token), {"Accept": accept}, on_head=on_head)
 
-        def fetch(url: str) -> bytes:
-            call = ahead.pop(url, None)
-            body = call.result() if call else self._exchange("GET", url, {"Accept": accept})
-            # The continue token is at the start of a page, so the next page is requested while this one is parsed.
-            if match := _CONTINUE.search(body[:4096].partition(b'"items"')[0]):
-                following = address(match[1].decode())
-                if following not in ahead:
-                    ahead[following] = self._deadline.start(
-                        lambda: self._exchange("GET", following, {"Accept": accept})
-                    )
-                    # No other thread runs while JSON is parsed, so the request has to leave before that begins.
-                    time.sleep(_TIME_TO_SEND)
+        def fetch() -> bytes:
+            body = pages.fetch(token)
+            if token:
+                # No other thread runs while JSON is parsed, so the next request has to leave before that begins.
+                time.sleep(_TIME_TO_SEND)
             return without_managed_fields(body)
 
-        token = ""
+        pages, token = Pages(get, self._deadline), ""
         while True:
             page = self._read(address(token), accept, fetch)
             if "items" not in page or not isinstance(page.get("metadata"), dict):
@@ -164,12 +165,12 @@ class Transport:
             if not token:
                 return
 
-    def _read(self, url: str, accept: str, fetch: Callable[[str], bytes] | None = None) -> Json:
+    def _read(self, url: str, accept: str, fetch: Callable[[], bytes] | None = None) -> Json:
         is_extension = bool(_EXTENSION.match(url))
 
         def once() -> Json:
             try:
-                return self._parse(fetch(url) if fetch else self._exchange("GET", url, {"Accept": accept}))
+                return self._parse(fetch() if fetch else self._exchange("GET", url, {"Accept": accept}))
             except ApiError as error:
                 will_last = (
                     error.is_failed_conversion
@@ -194,27 +195,40 @@ class Transport:
         return parsed
 
     def _exchange(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None, limit: float = 0
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        limit: float = 0,
+        on_head: OnHead | None = None,
     ) -> bytes:
         limit = limit or self._request_timeout
         if method == "GET":
             self._deadline.sleep(self._quiet_until - time.monotonic())
         try:
             session = self._credentials.session()
-            response = self._send(session, method, url, headers, body, limit)
+            response = self._send(session, method, url, headers, body, limit, on_head)
             if response.status == 401 and self._credentials.renew(session):
-                response = self._send(self._credentials.session(), method, url, headers, body, limit)
+                response = self._send(self._credentials.session(), method, url, headers, body, limit, on_head)
         except InputError as error:
             raise _FinalError(str(error), 401) from None
         if 200 <= response.status < 300:
             if server_time := parse_http_date(response.headers.get("Date", "")):
                 self._clock_offset = server_time - time.monotonic()
-            return bytes(response.data)
+            return response.data
         raise self._refusal(response)
 
     def _send(
-        self, session: Session, method: str, url: str, headers: Mapping[str, str], body: bytes | None, limit: float
-    ) -> Any:
+        self,
+        session: Session,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        limit: float,
+        on_head: OnHead | None,
+    ) -> _Reply:
         fields = self._urllib3.response.HTTPHeaderDict({"User-Agent": "noleak.cluster", **headers})
         for name, value in session.headers:
             fields.add(name, value)
@@ -222,18 +236,17 @@ class Transport:
         if self._credentials.compresses:
             fields["Accept-Encoding"] = "gzip"
         server = self._credentials.server
+
+        def request() -> _Reply:
+            settings = {"timeout": limit + 1, "retries": False, "redirect": False, "preload_content": False}
+            response = session.pool.urlopen(method, self._credentials.url + url, body=body, headers=fields, **settings)
+            head = response.read(HEAD) if on_head and response.status == 200 else b""
+            if on_head:
+                on_head(head)
+            return _Reply(response.status, response.reason, response.headers, head + response.read())
+
         try:
-            return self._deadline.start(
-                lambda: session.pool.urlopen(
-                    method,
-                    self._credentials.url + url,
-                    body=body,
-                    headers=fields,
-                    timeout=limit + 1,
-                    retries=False,
-                    redirect=False,
-                )
-            ).result(limit)
+            return self._deadline.start(request).result(limit)
         except TimeoutError:
             raise _TooSlowError(f"{server} gave no answer in {format_duration(limit)}; check the network") from None
         except (self._urllib3.exceptions.HTTPError, OSError) as error:
@@ -250,7 +263,7 @@ class Transport:
                 f"the connection to {server}{via} failed ({cause}); check the address and the network"
             ) from None
 
-    def _refusal(self, response: Any) -> ApiError:
+    def _refusal(self, response: _Reply) -> ApiError:
         try:
             body = self._parse(response.data)
         except ApiError:
