@@ -22,13 +22,14 @@ class Later:
         for call in self.waiting:
             if not hasattr(call, "result"):
                 try:
-                    call.result = lambda body=call.function(): body
-                except OSError:
+                    body = call.function()
+                    call.result = lambda body=body: body
+                except ConnectionResetError:
                     call.result = fail
 
 
 def fail():
-    raise OSError
+    raise ConnectionResetError
 
 
 def server(asked, broken=()):
@@ -60,7 +61,7 @@ def test_a_page_that_breaks_off_is_an_error_and_is_then_asked_for_again():
     pages.fetch("")
     later.finish_all()
 
-    with pytest.raises(OSError):
+    with pytest.raises(ConnectionResetError):
         pages.fetch("1")
 
     assert [json.loads(pages.fetch(token))["items"] for token in ("1", "2")] == [[1], [2]]
