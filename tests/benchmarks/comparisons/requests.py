@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from typing import NamedTuple
 
 from benchmarks import fleet
@@ -106,13 +107,16 @@ def _count_spread(namespaces: int) -> dict[str, Counts]:
             result = any_scene.sweep(via=proxy, namespaces=None, gangs=True, **limits, **options)
             if result.failed or not result["summary"][outcome]:
                 raise InvalidRun(f"expected some {outcome}, not {result['summary']}: {result.get('msg')}")
+            due.extend(
+                datetime.fromisoformat(each["due"]).timestamp() for each in result["findings"] if each.get("due")
+            )
             return _classify(proxy.requests)
 
         def check(planted: list[tuple[list, dict]]) -> None:
             if not all(any_scene.gone(*leaks) and any_scene.untouched(live) for leaks, live in planted):
                 raise InvalidRun("the run did not leave exactly the live work")
 
-        any_scene = Scene(lab)
+        any_scene, due = Scene(lab), []
         planted = list(pool.map(plant, range(namespaces)))
         counted = {"a plain run": sweep("done")}
         check(planted)
@@ -120,7 +124,7 @@ def _count_spread(namespaces: int) -> dict[str, Counts]:
         planted = list(pool.map(plant, range(namespaces)))
         oversight = {"history_dir": history_dir, "notice": f"{NOTICE_SECONDS}s"}
         counted["with a history, giving notices"] = sweep("warned", **oversight)
-        time.sleep(NOTICE_SECONDS + 1)
+        time.sleep(max(0, max(due) + 1 - time.time()))
         counted["with a history, after the notices"] = sweep("done", **oversight)
         check(planted)
     return counted
