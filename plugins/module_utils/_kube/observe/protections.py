@@ -226,7 +226,9 @@ def _borrowers(cluster: Snapshot) -> Callable[[Search], dict[str, list[Resource]
     def by_borrowed_name(search: Search) -> dict[str, list[Resource]]:
         jobs, index = cluster.store.find(search), defaultdict(list)
         for job in jobs if isinstance(jobs, list) else ():
-            index[job.facts["borrows"]].append(job)
+            # A custom resource can hold anything in the place of a name.
+            if isinstance(name := job.facts["borrows"], str):
+                index[name].append(job)
         return index
 
     return by_borrowed_name

@@ -155,3 +155,13 @@ def test_no_right_to_list_a_kind_of_dependents_blocks_nothing(scene):
     scene.server.inject(path="/statefulsets", status=403)
 
     assert scene.sweep().outcomes == {"leak-0": ("owner_gone", "done")}
+
+
+@pytest.mark.parametrize("name", [["own"], {"name": "own"}])
+def test_a_borrower_that_names_no_text_stops_no_sweep(scene, name):
+    job = create(scene, "RayJob", "own-job", SHUTS_DOWN)
+    scene.pod("head", gpus=1, owners=[create(scene, "RayCluster", "own", owners=[job])])
+    create(scene, "RayJob", "odd", {"clusterSelector": {"ray.io/cluster": name}})
+    set_status(scene, job, ray("Complete")())
+
+    assert scene.sweep().outcomes == {"own": ("owner_finished", "done")}
