@@ -10,9 +10,11 @@ from .._core.marks import KEEP, keep_protection
 from .._core.system import Protection
 
 _KEEP_WORD = "noleak-keep"
+# How a mark begins, with the usual slips.
+ANY_PREFIX = r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?"
 # The word counts anywhere in the text, in either case. Kubernetes' spelling of the mark shows the same wish.
 # So does a slip such as noleak_keep, unless it is part of another word or of a path.
-_MISSPELT_KEEP = r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?[-_.:=/ ]?keep(?![a-z])"
+_MISSPELT_KEEP = rf"{ANY_PREFIX}[-_.:=/ ]?keep(?![a-z])"
 _KEEP = re.compile(rf"(?:{_KEEP_WORD}|{re.escape(KEEP)}|{_MISSPELT_KEEP})(?:=(\S*))?", re.IGNORECASE)
 _WORD = re.compile(rf"{_MISSPELT_KEEP}\S*|\S+", re.IGNORECASE)
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from ..._core.errors import InputError
 from ..._core.text import quoted
-from .selectors import checked
+from .selectors import checked, stripped
 
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")
 
@@ -88,8 +88,3 @@ def is_selected(namespace: str, wanted: Sequence[str]) -> bool:
     if namespace in SYSTEM_NAMESPACES:
         return namespace in wanted
     return any(fnmatchcase(namespace, pattern) for pattern in wanted)
-
-
-def stripped(name: object) -> object:
-    """Ansible splits "a, b" at the comma and leaves the space."""
-    return name.strip() if isinstance(name, str) else name

@@ -37,6 +37,11 @@ def checked(value: object, form: str, option: str) -> str:
     return value
 
 
+def stripped(name: object) -> object:
+    """Ansible splits "a, b" at the comma and leaves the space."""
+    return name.strip() if isinstance(name, str) else name
+
+
 def parse_kind(text: object, option: str) -> tuple[str, str]:
     """The API group and the kind in Kind.group. Kubernetes' own workloads need no group."""
     kind, _separator, group = checked(text, _KIND, option).partition(".")

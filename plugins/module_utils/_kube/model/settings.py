@@ -16,8 +16,8 @@ from .accelerators import Accelerators
 from .contacts import parse_contact_keys
 from .kinds import Kinds
 from .links import Link, Links
-from .scope import Scope, stripped
-from .selectors import checked, parse_kind
+from .scope import Scope
+from .selectors import checked, parse_kind, stripped
 
 
 @dataclass(frozen=True)

@@ -127,13 +127,13 @@ class Store:
         for key in keys:
             if key[:3] not in copied:
                 copied.add(key[:3])
-                other._answers.setdefault(key[:2], {})[key.namespace] = dict(self._table(key))
+                other._answers.setdefault(key[:2], {})[key.namespace] = dict(self._table(self.located(key)))
             other.put(key, Gap.ABSENT)
         return other
 
     def has(self, wanted: Read) -> bool:
         """Whether it has been read, or there is no use in trying."""
-        if isinstance(wanted, Key) and self.located(wanted) in self._table(wanted):
+        if isinstance(wanted, Key) and (key := self.located(wanted)) in self._table(key):
             return True
         covering = self._covering(wanted if isinstance(wanted, Search) else Search(*wanted[:3]))
         if covering is None:
@@ -150,7 +150,7 @@ class Store:
 
     def get(self, key: Key) -> Answer:
         key = self.located(key)
-        answer = self._answers.get(key[:2], {}).get(key.namespace, {}).get(key)
+        answer = self._table(key).get(key)
         if answer is not None:
             return answer
         covering = self._covering(Search(*key[:3]))
@@ -181,8 +181,8 @@ class Store:
         kinds = self._answers.values() if kind is None else [self._answers.get(kind, {})]
         return _present(table for by_namespace in kinds for table in by_namespace.values())
 
-    def _table(self, wanted: _Address) -> Mapping[Key, Answer]:
-        return self._answers.get(wanted[:2], {}).get(self.located(wanted).namespace, {})
+    def _table(self, located: _Address) -> Mapping[Key, Answer]:
+        return self._answers.get(located[:2], {}).get(located.namespace, {})
 
     def _covering(self, search: Search) -> Search | None:
         """The narrowest search that has been made and includes `search`."""

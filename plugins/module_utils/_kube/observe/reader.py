@@ -142,9 +142,7 @@ class Reader:
         def reduce(raw: Json) -> Resource | None:
             if raw["metadata"]["namespace"] not in namespaces:
                 return None
-            if metadata_only:
-                return self._kinds.reduce(group, kind, raw, metadata_only=True)
-            return self._reduce(group, kind, raw)
+            return self._reduce(group, kind, raw, metadata_only=metadata_only)
 
         parts: dict[str, list[Resource]] = {namespace: [] for namespace in namespaces}
         try:
@@ -282,9 +280,7 @@ class Reader:
             # There can be very many pods, and the first look lists them by itself.
             if not is_picked and (group, kind) == POD:
                 return None
-            if metadata_only or not is_picked:
-                return self._kinds.reduce(group, kind, raw, metadata_only=True)
-            return self._reduce(group, kind, raw)
+            return self._reduce(group, kind, raw, metadata_only=metadata_only or not is_picked)
 
         query = _query(search)
         try:
@@ -300,7 +296,9 @@ class Reader:
             self._split[group, kind] = failure
         return failure
 
-    def _reduce(self, group: str, kind: str, raw: Json) -> Resource:
+    def _reduce(self, group: str, kind: str, raw: Json, *, metadata_only: bool = False) -> Resource:
+        if metadata_only:
+            return self._kinds.reduce(group, kind, raw, metadata_only=True)
         try:
             return self._kinds.reduce(group, kind, raw)
         except UnusableObject as error:

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..._owners.reference import Owner, Unresolvable, parse_owner
-from ..marks import as_words, has_keep_mark
+from ..marks import ANY_PREFIX, as_words, has_keep_mark
 from ..model import Job
 from .holds import is_held_by_a_person
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
-_MISSPELT_OWNER = re.compile(r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?[-_.:/]?owner=(\S*)", re.IGNORECASE)
+_MISSPELT_OWNER = re.compile(rf"{ANY_PREFIX}[-_.:/]?owner=(\S*)", re.IGNORECASE)
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
 _STEPPED = re.compile(r"([0-9]+)-([0-9]+):([1-9][0-9]*)")
