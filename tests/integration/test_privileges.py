@@ -155,9 +155,13 @@ def test_the_sweep_still_passes_under_the_roles_of_a_release(lab, release):
     assert (cleanup.returncode, "Converged" in cleanup.stdout) == (0, True), cleanup.stdout
     assert len(scene.pods()) == 2 + len(newer) and scene.untouched(alive, kept, *newer)
     used = {right_for(request) for request in proxy.requests if request.method != "GET" and request.status < 300}
-    # This scene has no leak of a newer kind, so a later role has rights to spare.
-    role = (release if release in BEFORE_THE_NEWER_KINDS else BEFORE_THE_NEWER_KINDS[-1]) / "rbac/acting.yaml"
-    assert used >= {right for right in rights(role) if right[2] in VERBS.values()}
+    granted = {right for right in rights(manifest) if right[2] in VERBS.values()}
+    if release in BEFORE_THE_NEWER_KINDS:
+        assert used == granted
+    else:
+        # This scene has no leak of a newer kind, so a later role has rights to spare.
+        earlier = rights(BEFORE_THE_NEWER_KINDS[-1] / "rbac/acting.yaml")
+        assert {right for right in earlier if right[2] in VERBS.values()} <= used <= granted
 
 
 def test_nodes_and_daemonsets_need_their_own_roles():

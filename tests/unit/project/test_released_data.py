@@ -104,8 +104,11 @@ def test_a_report_still_opens_and_a_new_one_has_all_of_its_keys(release, playboo
 
     assert document.stats(released)["summary"] == released["summary"]
     assert current["format"] == released["format"]
-    planned = report_of(entry(found("worker", outcome="planned"), check_mode=True))
-    assert key_paths(released) - key_paths(current) - key_paths(planned) == set()
+    keys = key_paths(current)
+    if "findings.fingerprint" in key_paths(released):
+        # Only a planned finding has the keys that approval needs, and the sample has none.
+        keys |= key_paths(report_of(entry(found("worker", outcome="planned"), check_mode=True)))
+    assert key_paths(released) - keys == set()
 
 
 def series(text):

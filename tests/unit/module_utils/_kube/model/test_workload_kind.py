@@ -53,4 +53,4 @@ def test_deeply_nested_lists_in_a_spec_do_not_hide_its_marks():
 
     resource = WorkloadKind({"kind": "Experiment.example.com"}, "workload_kinds[0]").reduce(raw)
 
-    assert resource.named_in("a") == ["b"]
+    assert resource.templates == ({"a": "b"},)
