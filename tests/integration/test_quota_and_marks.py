@@ -164,3 +164,25 @@ def test_it_goes_once_every_read_works_and_its_look_alikes_stay(scene, collectin
 
     assert scene.sweep(reap=["not_starting"])["summary"]["done"] == 1
     assert scene.gone(leak) and scene.untouched(*live)
+
+
+@pytest.mark.parametrize("after", [0, 1], ids=["first look", "second look"])
+def test_a_job_whose_launcher_has_finished_is_suspended_unless_a_read_fails(scene, collecting_lab, after):
+    over, going = (create(scene, "MPIJob", name) for name in ("over", "going"))
+    workers = [scene.pod(f"{job['metadata']['name']}-worker", gpus=1, owners=[job]) for job in (over, going)]
+    scene.finish(scene.job("over-launcher", owners=[over]))
+    scene.job("going-launcher", owners=[going])
+    assert scene.sweep().outcomes == {"over": ("work_ended", "reported")}
+
+    with FaultProxy(collecting_lab) as proxy:
+        fault = proxy.inject("GET", "/mpijobs", status=403, after=after)
+        assert scene.sweep(via=proxy, reap=["work_ended"]).failed
+        assert fault.matched > after and {request.method for request in proxy.requests} == {"GET"}
+
+        # No operator runs here, so the test removes the pod as one would.
+        proxy.clear()
+        proxy.inject("PATCH", "/mpijobs/over", times=1, before=lambda request: scene.api.delete(workers[0]))
+        assert scene.sweep(via=proxy, reap=["work_ended"]).outcomes == {"over": ("work_ended", "done")}
+
+    assert scene.api.get(over)["spec"]["runPolicy"]["suspend"] is True
+    assert scene.untouched(going, workers[1]) and "runPolicy" not in scene.api.get(going)["spec"]
