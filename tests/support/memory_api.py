@@ -79,6 +79,12 @@ class MemoryApi:
             obj, {"metadata": {"deletionTimestamp": in_seconds(grace), "deletionGracePeriodSeconds": grace}}
         )
 
+    def delete_halfway(self, pod):
+        """As the server leaves a pod if the client of a delete without a grace period goes away."""
+        metadata = self._objects[_address(pod)]["metadata"]
+        metadata.update(deletionTimestamp=in_seconds(0), deletionGracePeriodSeconds=0)
+        return self.get(pod)
+
     def collect_garbage_of(self, owner):
         """Delete what `owner` leaves without any owner, as the garbage collector does."""
         for obj in self.everything():

@@ -81,7 +81,7 @@ class Resource:
         "ended_at",
         "facts",
         "finalizers",
-        "forced",
+        "has_no_grace",
         "key",
         "labels",
         "references",
@@ -100,7 +100,7 @@ class Resource:
         self.created = parse_time(metadata.get("creationTimestamp"))
         # The end of the grace period, not the moment of the request. Centuries of grace overflow in the server.
         self.deletion_due = parse_due(metadata.get("deletionTimestamp"))
-        self.forced: bool = metadata.get("deletionGracePeriodSeconds") == 0
+        self.has_no_grace: bool = metadata.get("deletionGracePeriodSeconds") == 0
         self.finalizers: tuple[str, ...] = tuple(metadata.get("finalizers") or ())
         self.labels: Mapping[str, str] = shared(metadata.get("labels"))
         annotations = metadata.get("annotations") or NOTHING
@@ -132,7 +132,13 @@ class Resource:
 
     @property
     def terminating(self) -> bool:
-        return self.deletion_due is not None
+        """The server removes a pod in two writes. If its client goes away between them, it takes another delete."""
+        return self.deletion_due is not None and (not self.has_no_grace or self.forced)
+
+    @property
+    def forced(self) -> bool:
+        """Its deletion waits for no node, and only finalizers hold it."""
+        return self.has_no_grace and bool(self.finalizers)
 
     def named_in(self, mark: str) -> list[str]:
         """The values of a label or annotation, on the object itself and then on its templates."""
