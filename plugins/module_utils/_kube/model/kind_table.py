@@ -3,6 +3,7 @@
 Above each row is the source that decides it: repository, file and functions. A row has the form that `workload_kinds`
 takes, and may have these columns too:
 
+- labels_its_work: a label that its controller puts on all that it runs. A workload without that is not its own work.
 - ranks: its pods are ranks that belong together, so that one cannot do its work without the others.
 - elastic: an expression that holds if this job goes on with fewer ranks.
 - scaled_to_zero: an expression that is true if it is set to run no pods.

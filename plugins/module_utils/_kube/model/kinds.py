@@ -117,9 +117,15 @@ class Kinds:
         return child[:2] == POD or not (child[:2] == controller[:2] or (kind and kind.is_launcher))
 
     def runs(self, owner: Key, dependent: Key) -> bool:
-        """Whether `dependent` is the owner's own work, which has no purpose once the owner has finished."""
+        """Whether the owner's kind runs that of `dependent` as its own work."""
         kind = self.workloads.get(owner[:2])
         return dependent[:2] not in self.workloads or (kind is not None and dependent[:2] in kind.runs)
+
+    def is_own_work(self, owner: Key, dependent: Resource) -> bool:
+        """Whether `dependent` has no purpose once the owner has finished."""
+        kind = self.workloads.get(owner[:2])
+        label = kind.labels_its_work if kind and dependent.key[:2] in self.workloads else None
+        return self.runs(owner, dependent.key) and (label is None or label in dependent.labels)
 
     def has_ranks(self, key: Key) -> bool:
         """Whether the pods under it belong together, so that one cannot do its work without the others."""

@@ -275,7 +275,7 @@ class Lineage:
                 higher.update((branch.top.uid, branch) for branch in above)
             else:
                 return ()
-        is_own_work = mark is not None or any(self._settings.kinds.runs(key, resource.key) for key in finished)
+        is_own_work = mark is not None or any(self._settings.kinds.is_own_work(key, resource) for key in finished)
         outlived = bool(finished) and not is_own_work
         if higher:
             return tuple(higher.values())
@@ -292,6 +292,8 @@ class Lineage:
             # A leak under an owner that the role does not cover would be blocked, and so fail the task.
             is_off_limits = isinstance(owner, Unreadable) and owner.optional
             if owner is Gap.ABSENT or (self._settings.kinds.never_ends(reference.key) and not is_off_limits):
+                if isinstance(owner, Resource) and self._is_part_of_an_unfinished_job(owner):
+                    return None
                 continue
             above = self.ending(owner) if isinstance(owner, Resource) else None
             if above is None:
@@ -302,6 +304,21 @@ class Lineage:
         return Ending(
             resource.uid, f"{resource} has been {resource.ended_as}{how_long}", since, False, _longest(retentions)
         )
+
+    def _is_part_of_an_unfinished_job(self, workload: Resource) -> bool:
+        """A RayCluster never ends, but the RayJob that runs it does, and may try again until then."""
+        kinds, seen, unvisited = self._settings.kinds, {workload.uid}, [workload]
+        while unvisited:
+            part = unvisited.pop()
+            for reference in (each for each in part.references if kinds.runs(each.key, part.key)):
+                owner = self.resolve(reference)
+                if not kinds.never_ends(reference.key):
+                    if owner is not Gap.ABSENT and not (isinstance(owner, Resource) and self.ending(owner)):
+                        return True
+                elif isinstance(owner, Resource) and owner.uid not in seen:
+                    seen.add(owner.uid)
+                    unvisited.append(owner)
+        return False
 
     def _last_end_of_a_container(self, workload: Resource) -> float | None:
         """Stands in for the time of ending that a finished workload does not give."""

@@ -46,6 +46,7 @@ class WorkloadKind:
         # It starts other workloads, and does not replace one that is deleted.
         self.is_launcher = bool(given.get("launcher"))
         self.runs = frozenset(parse_kind(kind, f"One of {option}.runs") for kind in given.get("runs", ()))
+        self.labels_its_work: str | None = given.get("labels_its_work")
         self.has_ranks = bool(given.get("ranks"))
         self.own_marks_only = bool(given.get("own_marks_only"))
         self.annotations_restart_pods = bool(given.get("annotations_restart_pods"))

@@ -102,7 +102,7 @@ def _with_what_it_installed(cluster: Snapshot, branch: Abandoned) -> Abandoned:
     installed = (
         each
         for each in cluster.lineage.descendants(top)
-        if not each.ended_as and not any(kinds.runs(reference.key, each.key) for reference in each.references)
+        if not each.ended_as and not any(kinds.is_own_work(reference.key, each) for reference in each.references)
     )
     return branch._replace(outlived=any(OWNER not in each.annotations for each in installed))
 

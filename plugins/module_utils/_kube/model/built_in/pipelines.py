@@ -24,10 +24,6 @@ KINDS: tuple[Row, ...] = (
     # A failure that will be retried is never stored as False.
     {"kind": "TaskRun.tekton.dev", **_TEKTON},
     # tektoncd/pipeline pkg/reconciler/pipelinerun/pipelinerun.go: ReconcileKind, createTaskRun
-    {
-        "kind": "PipelineRun.tekton.dev",
-        **_TEKTON,
-        "runs": ["TaskRun.tekton.dev", "PipelineRun.tekton.dev"],
-        "own_marks_only": True,
-    },
+    # A PipelineRun under it may be a nested one. It may also be a follow-up, which a step has started and left.
+    {"kind": "PipelineRun.tekton.dev", **_TEKTON, "runs": ["TaskRun.tekton.dev"], "own_marks_only": True},
 )

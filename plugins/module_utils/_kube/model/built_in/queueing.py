@@ -43,6 +43,8 @@ KINDS: tuple[Row, ...] = (
             "RayCluster.ray.io",
             "RayJob.ray.io",
         ],
+        # internal/controller/appwrapper/resource_management.go: createComponent
+        "labels_its_work": "workload.codeflare.dev/appwrapper",
         **suspends_if(managed_by("workload.codeflare.dev/appwrapper-controller")),
     },
 )

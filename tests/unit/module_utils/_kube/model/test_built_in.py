@@ -8,7 +8,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.setting
 from support.custom_kinds import KINDS, create, set_status
 from support.kube_cases import GANG, LEADER, discover, exited
 from support.rule_table import cases, goes, kept, reported, stays
-from support.scene import EXPIRES, KEEP, in_seconds
+from support.scene import EXPIRES, KEEP, in_seconds, owner_mark
 from support.workload_states import CLEANS, SHUTS_DOWN, STATES, app_wrapper, paddle, with_conditions
 
 KNATIVE = ("KnativeService", "Configuration", "Revision")
@@ -42,6 +42,28 @@ def timeless(scene, kind, spec, status):
     return exited(scene, scene.pod("driver", gpus=1, owners=[owner]), "main")
 
 
+def wrapped(scene, kind, labels):
+    wrapper = create(scene, "AppWrapper", "wrapper")
+    options = {"owners": [wrapper], "labels": labels}
+    is_native = kind in ("Deployment", "StatefulSet")
+    part = scene.workload(kind, "part", **options) if is_native else create(scene, kind, "part", **options)
+    scene.pod("worker", gpus=1, owners=[part])
+    set_status(scene, wrapper, app_wrapper("Failed")())
+    return part
+
+
+def helper_of_a_failed_pod(scene, kinds, *, has_ended=False):
+    """The pod is under workloads that never end, and those are under the first of `kinds`."""
+    top, *_, pod = chain(scene, *kinds)
+    helper = scene.pod("helper", gpus=1, annotations=owner_mark(pod))
+    scene.finish(pod, "Failed")
+    if has_ended:
+        set_status(scene, top, STATES[kinds[0]][1][0]())
+    return helper
+
+
+COMPONENT = {"workload.codeflare.dev/appwrapper": "wrapper"}
+DASK = ("DaskJob", "DaskCluster", "DaskWorkerGroup")
 COMPLETED = {"applicationState": {"state": "COMPLETED"}}
 DEBUGGED = {"workload.codeflare.dev.appwrapper/deletionOnFailureGracePeriodDuration": "1h"}
 
@@ -55,7 +77,8 @@ DEBUGGED = {"workload.codeflare.dev.appwrapper/deletionOnFailureGracePeriodDurat
             lambda s: ended(s, ("DaskJob", "DaskCluster", "DaskWorkerGroup"), 0, pod={"annotations": {KEEP: "true"}})
         ),
         "a PipelineRun's task": goes(lambda s: ended(s, ("PipelineRun", "TaskRun"), 0), needs=["/pipelineruns"]),
-        "an AppWrapper's job": goes(lambda s: ended(s, ("AppWrapper", "PyTorchJob"), 0), needs=["/appwrappers"]),
+        "an AppWrapper's job": goes(lambda s: wrapped(s, "PyTorchJob", COMPONENT), needs=["/appwrappers"]),
+        "its service": goes(lambda s: wrapped(s, "StatefulSet", COMPONENT)),
         "the AppWrapper may retry that job": stays(lambda s: ended(s, ("AppWrapper", "PyTorchJob"), 1)),
         "a run of a RayCronJob": goes(lambda s: ended(s, ("RayCronJob", "RayJob", "RayCluster"), 1)),
         "a run of Volcano's CronJob": goes(lambda s: ended(s, ("VolcanoCronJob", "VolcanoJob"), 1)),
@@ -86,7 +109,36 @@ def test_policies(scene, case):
     case.check(scene, "kept_by_policy")
 
 
-@cases({"a pipeline's model": reported(lambda s: ended(s, ("PipelineRun", "InferenceService"), 0))})
+@cases(
+    {
+        "a RayJob may try again": stays(lambda s: helper_of_a_failed_pod(s, ("RayJob", "RayCluster"))),
+        "so may a DaskJob": stays(lambda s: helper_of_a_failed_pod(s, DASK)),
+        "and an AppWrapper": stays(lambda s: helper_of_a_failed_pod(s, ("AppWrapper", "RayCluster"))),
+        "the DaskJob has ended": goes(lambda s: helper_of_a_failed_pod(s, DASK, has_ended=True), needs=["/daskjobs"]),
+        "a RayService never ends": goes(lambda s: helper_of_a_failed_pod(s, ("RayService", "RayCluster"))),
+        "a Workflow only made the cluster": goes(lambda s: helper_of_a_failed_pod(s, ("Workflow", "RayCluster"))),
+    }
+)
+def test_a_failed_pod_has_not_ended_while_a_job_further_up_goes_on(scene, case):
+    case.check(scene, "owner_finished")
+
+
+def follow_up_pipeline(scene):
+    first = create(scene, "PipelineRun", "build")
+    second = create(scene, "PipelineRun", "train", owners=[first])
+    scene.pod("worker", gpus=1, owners=[create(scene, "TaskRun", "step", owners=[second])])
+    set_status(scene, first, STATES["PipelineRun"][1][0]())
+    return second
+
+
+@cases(
+    {
+        "a pipeline's model": reported(lambda s: ended(s, ("PipelineRun", "InferenceService"), 0)),
+        "a pipeline that a step has started": reported(follow_up_pipeline),
+        "a service that is no part of its AppWrapper": reported(lambda s: wrapped(s, "StatefulSet", {})),
+        "a job that is none": reported(lambda s: wrapped(s, "PyTorchJob", {})),
+    }
+)
 def test_what_a_run_has_installed(scene, case):
     case.check(scene, "outlived_owner")
 
