@@ -77,10 +77,13 @@ def _release(cluster: Snapshot, record: Record, busy: _BusyRecords, evidence: Ev
     own_jobs = cluster.attribution.jobs_of.get(record.id, [])
     own_ids = {job.id for job in own_jobs}
 
-    removable, staying = [], []
+    removable, staying, passed_on = [], [], []
     for name in (*record.workspaces, *filter(None, [record.agent])):
         state = cluster.leftovers.get((record.id, name), "was not looked at")
-        if state is False or busy.another_will_release(name, record):
+        if state is False:
+            continue
+        if busy.another_will_release(name, record):
+            passed_on.append(printable(name, 100))
             continue
         if state is True and name in record.incomplete:
             state = "was written with a slash at its end or an empty part, as after an unset variable"
@@ -95,6 +98,8 @@ def _release(cluster: Snapshot, record: Record, busy: _BusyRecords, evidence: Ev
 
     subject = _subject(f"{record.id}.json")
     after = frozenset(f"job {job.id}" for job in own_jobs)
+    if passed_on:
+        evidence = replace(evidence, text=f"{evidence.text}; it leaves {some(passed_on)} to another attempt")
     if staying:
         evidence = replace(evidence, text=f"{evidence.text}; the record stays, because {some(staying)}")
         if not removable:

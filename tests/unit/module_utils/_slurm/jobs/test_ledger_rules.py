@@ -86,6 +86,11 @@ def test_only_the_record_goes_if_its_workspace_is_gone_or_taken_over(scene):
     assert (release.workspaces, release.drops_record) == ((), True)
 
 
+def test_the_plan_says_that_a_retry_takes_the_workspace_over():
+    evidence = row_of(others=[record("retry", LIVE, FOLDER)]).finding.evidence.text
+    assert evidence.endswith(f"it leaves {FOLDER} to another attempt")
+
+
 def test_an_agent_goes_and_the_record_stays_while_its_workspace_does():
     leftovers = {("r", FOLDER): "is a mount point", ("r", "slurm-1"): True}
     release = row_of(own={"agent": "slurm-1"}, leftovers=leftovers).finding.action
