@@ -323,6 +323,10 @@ options:
       - It is used only if no member of the gang has the label C(noleak.cluster/role=leader).
     type: str
     default: "*-orch"
+"""
+
+    KINDS = r"""
+options:
   workload_kinds:
     description:
       - More kinds of workload for the task to understand. An entry for a built-in kind replaces the built-in one.

@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - noleak.cluster.common.history
   - noleak.cluster.common.kubernetes
   - noleak.cluster.common.fencing
+  - noleak.cluster.common.kinds
 attributes:
   idempotent:
     support: partial

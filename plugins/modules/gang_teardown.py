@@ -26,6 +26,7 @@ extends_documentation_fragment:
   - noleak.cluster.common.scope
   - noleak.cluster.common.kubernetes
   - noleak.cluster.common.workloads
+  - noleak.cluster.common.kinds
 options:
   namespace:
     description: The namespace of the gang to tear down.

@@ -28,6 +28,7 @@ extends_documentation_fragment:
   - noleak.cluster.common.kubernetes
   - noleak.cluster.common.fencing
   - noleak.cluster.common.workloads
+  - noleak.cluster.common.kinds
   - noleak.cluster.common.slurm
   - noleak.cluster.common.partitions
   - noleak.cluster.common.ledger

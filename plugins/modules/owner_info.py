@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - noleak.cluster.common.scope
   - noleak.cluster.common.kubernetes
   - noleak.cluster.common.workloads
+  - noleak.cluster.common.kinds
   - noleak.cluster.common.slurm
   - noleak.cluster.common.partitions
   - noleak.cluster.common.ledger

@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - noleak.cluster.common.history
   - noleak.cluster.common.kubernetes
   - noleak.cluster.common.workloads
+  - noleak.cluster.common.kinds
 options:
   what:
     description:

@@ -31,6 +31,10 @@ class Product:
         documentation = "".join((self.root / file).read_text() for file in files)
         return {name: value for name, value in options.items() if f"\n  {name}:" in documentation}
 
+    def known_to_a_redeploy(self, options):
+        """Older versions of that module take no `workload_kinds`."""
+        return options if "common.kinds" in (self.root / "plugins/modules/daemonset_redeploy.py").read_text() else {}
+
     def check(self, module, options, env):
         """The module's result in check mode. A crash is a failed result."""
         options = {"timeout": TIMEOUT, **options}

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from lab import objects
+from support import custom_kinds
 from support.daemonsets import daemonset, deploy, uid
 from support.forking import MODULES, fork_module
 from support.scene import KEEP, Scene, in_seconds
@@ -45,6 +46,21 @@ def test_a_keep_mark_on_anything_that_would_go_with_it_stops_the_task(scene, old
     scene.api.delete(template)
     assert deploy(scene, daemonset(scene.namespace), **AGAIN).outcomes == {"validator-0": ("old_generation", "done")}
     assert scene.untouched(bystander)
+
+
+def test_a_keep_mark_on_one_of_the_workload_kinds_stops_it_too(scene, old):
+    kind = ("example.com/v1", "Soak", "soaks", {})
+    custom_kinds.install(scene.api, [kind])
+    marks = {"annotations": {KEEP: "true"}}
+    options = {"workload_kinds": [{"kind": "Soak.example.com"}]}
+
+    for spec, own in (({}, marks), ({"template": {"metadata": marks}}, {})):
+        soak = custom_kinds.create(scene, kind, "queued", spec, owners=[objects.owner_reference(old, False)], **own)
+        assert "/queued" in refusal(scene, **options)
+        assert scene.untouched(old, soak)
+        scene.api.delete(soak)
+
+    assert deploy(scene, daemonset(scene.namespace), **AGAIN, **options)["changed"]
 
 
 def test_dependents_that_cannot_be_read_or_are_marked_meanwhile_keep_the_daemonset(scene, old, proxy):

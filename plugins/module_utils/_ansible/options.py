@@ -182,9 +182,7 @@ CONTACTS: Spec = {"contact_keys": {**names(), "no_log": False}}
 
 FENCING: Spec = {"fenced_nodes": {**names(), "default": []}}
 
-WORKLOADS: Spec = {
-    "gang_label": {"type": "str", "default": GANG_LABEL},
-    "leader": {"type": "str", "default": LEADER_PATTERN},
+KINDS: Spec = {
     "workload_kinds": {
         "type": "list",
         "elements": "dict",
@@ -202,4 +200,10 @@ WORKLOADS: Spec = {
             },
         },
     },
+}
+
+WORKLOADS: Spec = {
+    "gang_label": {"type": "str", "default": GANG_LABEL},
+    "leader": {"type": "str", "default": LEADER_PATTERN},
+    **KINDS,
 }

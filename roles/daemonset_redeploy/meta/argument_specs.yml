@@ -230,3 +230,11 @@ argument_specs:
           - Wait until the new DaemonSet is ready. The task always waits until the old one is gone.
           - The value is V(true) or V(false).
           - The default is C(true).
+      daemonset_redeploy_workload_kinds:
+        type: raw
+        description:
+          - More kinds of workload for the task to understand. An entry for a built-in kind replaces the
+            built-in one.
+          - Each expression is written in JMESPath, and is evaluated on the workload object. It may have
+            up to 50000 characters, and chain or nest up to 200 terms.
+          - The value is a list.

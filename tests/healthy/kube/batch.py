@@ -96,9 +96,10 @@ def run(fleets, verdicts, scoped=100):
             verdict.scoped_fleets += sum(fleet.seed % 100 < scoped for fleet in fleets)
             for name, module, options, swept, rules in _sweeps(plots, in_scope, product.known_of(systems)):
                 verdict.judge(name, product.check(module, options, lab.env()), swept, rules)
+            settings = {"cluster_name": "lab", **product.known_to_a_redeploy({"workload_kinds": kinds.WORKLOAD_KINDS})}
             for plot in plots:
                 for redeploy in plot.redeploys:
-                    result = product.check("daemonset_redeploy", {"cluster_name": "lab", **redeploy.options}, lab.env())
+                    result = product.check("daemonset_redeploy", {**settings, **redeploy.options}, lab.env())
                     _judge_redeploy(verdict, plot, redeploy, result)
 
 
