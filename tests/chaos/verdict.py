@@ -59,7 +59,8 @@ class Trial:
         if "unexpected" in result.get("msg", ""):
             self.violations.append(f"crashed: {result['msg']}")
         if result.get("converged") and (remaining := truth.remaining_leaks()):
-            self.violations.append(f"claimed converged while {remaining} remained")
+            seen = [f"{each['name']} is {each['outcome']}" for each in findings]
+            self.violations.append(f"claimed converged while {remaining} remained; its findings: {seen}")
 
     def judge_timing(self, run, timeout, cancelled_at=None, changes=()):
         self.end_after_timeout = max(self.end_after_timeout, run.seconds - timeout)

@@ -1,5 +1,6 @@
 """A web server on loopback that gives fixed answers and notes what it was asked."""
 
+import contextlib
 import json
 import ssl
 import threading
@@ -25,8 +26,10 @@ class JsonServer:
                 self.send_response(status)
                 for name, value in dict(*headers).items():
                     self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+                # A test may have killed the client.
+                with contextlib.suppress(ConnectionError):
+                    self.end_headers()
+                    self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
 
             do_GET = do_POST = answer
 
