@@ -10,7 +10,7 @@ from lab.gitlab import GitLabStandIn
 from lab.jenkins import JenkinsLab
 from lab.slurm import SlurmLab
 from lab.wait import until
-from support.dispatching import DEAD, LIVE, HeadNode
+from support.dispatching import DEAD, LIVE, OWN_USERS, HeadNode
 from support.scene import OWNER, owner_mark
 
 ON_N1, LATER = "--nodelist=n1", "--begin=now+1day"
@@ -161,7 +161,7 @@ class JobFleet:
         self._job("not launched", self._suspect("held_by_slurm" if self._never_requeues else "launch_failed_held"), job)
 
     def _reservation(self):
-        fields = ("ReservationName=unused", "Users=root", "StartTime=now", "Duration=60", "Nodes=n2")
+        fields = ("ReservationName=unused", OWN_USERS, "StartTime=now", "Duration=60", "Nodes=n2")
         self.slurm.run("scontrol", "create", "reservation", *fields)
         self.truth.live["reservation"] = lambda: "=unused" not in self.slurm.run("scontrol", "show", "reservations")
 

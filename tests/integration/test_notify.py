@@ -162,7 +162,8 @@ def test_on_slurm_the_contact_is_the_mail_user_or_the_user(head, hook, routed):
     run_in_bash(snooze_in(told["vision"]["text"]), head.slurm)
     assert f"{words} noleak-keep=" in head.slurm.run("squeue", f"--job={mailed}", "--format=%k")
     hook.requests.clear()
-    head.dispatch(owner=DEAD, workspaces=[str(head.workspace("left"))])
+    # Without a job id, a record that is written within seconds of the kept job could be that job's.
+    head.dispatch(owner=DEAD, job_id=plain, workspaces=[str(head.workspace("left"))])
     assert head.sweep(notify=hook.notify)["summary"]["done"] == 2
     assert [finding["id"] for body in bodies(hook) for finding in body["findings"]] == [plain]
     assert head.states(mailed) == head.states(live) == ["RUNNING"]

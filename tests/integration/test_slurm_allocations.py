@@ -8,7 +8,7 @@ import pytest
 
 from lab.slurm import VERSIONS, SlurmLab
 from lab.wait import until
-from support.dispatching import DEAD, LIVE, HeadNode, by_id, comment_of, wrap
+from support.dispatching import DEAD, LIVE, OWN_USERS, HeadNode, by_id, comment_of, wrap
 
 RULE = "allocation_unused"
 DONE, WARNED, REPORTED = (RULE, "done"), (RULE, "warned"), (RULE, "reported")
@@ -116,7 +116,7 @@ def test_a_step_in_one_component_keeps_a_heterogeneous_allocation(head):
 
 def test_a_reservation_is_reported_with_the_gpus_that_have_no_job(head):
     def reserve(name, *fields):
-        head.slurm.run("scontrol", "create", "reservation", f"ReservationName={name}", "Users=root", *fields)
+        head.slurm.run("scontrol", "create", "reservation", f"ReservationName={name}", OWN_USERS, *fields)
 
     reserve("big-run", "StartTime=now", "Duration=60", "Nodes=n[1-2]")
     reserve("later", "StartTime=now+1day", "Duration=60", "Nodes=n1")

@@ -36,7 +36,9 @@ def has_ended(pod: Object) -> bool:
 
 
 def gpus_of(pod: Object) -> int:
-    return sum(int(each.get("resources", {}).get("limits", {}).get(GPU, 0)) for each in pod["spec"]["containers"])
+    limits = (each.get("resources", {}).get("limits", {}).get(GPU, "0") for each in pod["spec"]["containers"])
+    # The server writes 1000 as 1k.
+    return sum(int(limit.replace("k", "000").replace("M", "000000")) for limit in limits)
 
 
 def rejected(requested: int, used: int, capacity: int) -> Object:

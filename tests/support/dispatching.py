@@ -13,6 +13,8 @@ from support.running import ROOT, run_module
 
 WRAPPER = ROOT / "roles/slurm_dispatch/files/noleak-sbatch"
 DEAD, LIVE = "run:ci/dead", "run:ci/live"
+# The field of a reservation that lets the tests' user submit to it.
+OWN_USERS = f"Users={pwd.getpwuid(os.getuid()).pw_name}"
 
 
 class HeadNode:

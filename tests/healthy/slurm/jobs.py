@@ -7,7 +7,7 @@ import time
 
 from healthy.verdict import Plot
 from lab.wait import until
-from support.dispatching import DEAD, LIVE
+from support.dispatching import DEAD, LIVE, OWN_USERS
 
 LATER = "--begin=now+1day"
 HOUR = 3600
@@ -217,7 +217,7 @@ def keep_mark_in_a_json_comment(plot):
 def _reserve(plot, start, *flags):
     """On n2, where no other shape runs a job."""
     name, flags = f"{plot.head.folder.name}-{plot.id}", ",".join(("OVERLAP", "IGNORE_JOBS", *flags))
-    fields = (f"ReservationName={name}", "Users=root", f"StartTime={start}", "Duration=120", "Nodes=n2")
+    fields = (f"ReservationName={name}", OWN_USERS, f"StartTime={start}", "Duration=120", "Nodes=n2")
     plot.head.slurm.run("scontrol", "create", "reservation", *fields, f"Flags={flags}")
     plot.healthy.add(f"reservation/{name}")
     return f"--reservation={name}"
