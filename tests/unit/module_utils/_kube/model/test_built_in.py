@@ -45,7 +45,7 @@ def timeless(scene, kind, spec, status):
 def wrapped(scene, kind, labels):
     wrapper = create(scene, "AppWrapper", "wrapper")
     options = {"owners": [wrapper], "labels": labels}
-    is_native = kind in ("Deployment", "StatefulSet")
+    is_native = kind == "StatefulSet"
     part = scene.workload(kind, "part", **options) if is_native else create(scene, kind, "part", **options)
     scene.pod("worker", gpus=1, owners=[part])
     set_status(scene, wrapper, app_wrapper("Failed")())

@@ -11,24 +11,23 @@ def half_deleted(scene, status=None, **options):
 
 @cases(
     {
-        "its owner has finished": goes(
-            lambda s: half_deleted(s, owners=[s.finish(s.job("job"))]), needs=["/jobs"], rule="owner_finished"
-        ),
-        "its owner runs": stays(lambda s: half_deleted(s, owners=[s.job("job")]), rule="owner_finished"),
-        "it has expired": goes(lambda s: half_deleted(s, annotations={EXPIRES: in_seconds(-60)}), rule="expired"),
-        "a node has rejected it": goes(
-            lambda s: half_deleted(s, {"phase": "Failed", "reason": "UnexpectedAdmissionError"}),
-            rule="admission_failed",
-        ),
-        "its node is fenced": goes(
-            lambda s: half_deleted(s, node="lost"),
-            action="force_delete",
-            fenced_nodes=["lost"],
-            rule="stuck_terminating",
-        ),
+        "its owner has finished": goes(lambda s: half_deleted(s, owners=[s.finish(s.job("job"))]), needs=["/jobs"]),
+        "its owner runs": stays(lambda s: half_deleted(s, owners=[s.job("job")])),
     }
 )
-def test_the_next_run_finishes_it(scene, case):
-    options = dict(case.options)
-    rule = options.pop("rule")
-    case._replace(options=options).check(scene, rule)
+def test_the_next_run_finishes_it_only_if_its_owner_has_ended(scene, case):
+    case.check(scene, "owner_finished")
+
+
+def test_an_expired_one_goes(scene):
+    goes(lambda s: half_deleted(s, annotations={EXPIRES: in_seconds(-60)})).check(scene, "expired")
+
+
+def test_one_that_a_node_has_rejected_goes(scene):
+    rejected = {"phase": "Failed", "reason": "UnexpectedAdmissionError"}
+    goes(lambda s: half_deleted(s, rejected)).check(scene, "admission_failed")
+
+
+def test_one_on_a_fenced_node_is_forced(scene):
+    forced = goes(lambda s: half_deleted(s, node="lost"), action="force_delete", fenced_nodes=["lost"])
+    forced.check(scene, "stuck_terminating")
