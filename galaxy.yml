@@ -1,7 +1,7 @@
 ---
 namespace: noleak
 name: cluster
-version: 0.3.1
+version: 0.3.2
 readme: README.md
 authors:
   - The noleak.cluster contributors

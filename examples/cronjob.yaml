@@ -52,7 +52,7 @@ spec:
           containers:
             - name: cleanup
               # The execution environment with the collection installed; see docs/awx.md.
-              image: registry.example.com/noleak:0.3.1
+              image: registry.example.com/noleak:0.3.2
               # Use `args`, not `command`, so that the image's entrypoint runs. It adds the user to /etc/passwd and
               # forwards signals.
               args:

@@ -9,7 +9,7 @@ from support import collection_image, custom_kinds
 from support.kind_cluster import KindCluster
 
 # The names in the examples, which therefore run with their own `image` lines.
-IMAGES = ("registry.example.com/noleak:0.3.1", "example.com/trainer:1.0")
+IMAGES = ("registry.example.com/noleak:0.3.2", "example.com/trainer:1.0")
 
 
 @pytest.fixture(scope="session")
