@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from .._core.finding import Verdict
 from .actions import Delete
+from .model.ending import Ending
 from .model.gangs import find_gangs
 from .model.kinds import POD
-from .model.lineage import Ending
 from .model.marks import OWNER
 from .model.released import Released, ReleasedLeader
 from .model.resources import Pod, Resource

@@ -7,7 +7,7 @@ from dataclasses import replace
 from .._core.finding import Evidence, Leak, SharedReads, Suspect
 from .._core.text import some
 from .actions import Change, Delete
-from .model.lineage import Ending
+from .model.ending import Ending
 from .model.resources import Pod, Resource
 from .model.snapshot import Snapshot
 from .model.store import Read

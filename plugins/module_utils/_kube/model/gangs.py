@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ..._core.finding import SharedReads
+from .ending import Ending
 from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
 from .kinds import POD, is_revision
-from .lineage import Ending
 from .marks import OWNER, ROLE
 from .member import Member
 from .released import ReleasedLeader

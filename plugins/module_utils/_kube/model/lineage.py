@@ -2,75 +2,32 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from ..._core.finding import Evidence
-from ..._core.text import quoted, some
+from ..._core.text import quoted
 from ..._core.times import format_duration, latest
 from ..._owners.reference import Owner, PodOwner, Unresolvable, parse_owner
 from ..._owners.status import ENDED, UNRESOLVABLE
+from .doubts import sign_of_restore, sign_of_rollback
+from .ending import Ending, longest, retention_of
 from .kinds import POD
 from .labelled import may_have_live_labelled_owner
-from .marks import OWNER, RESTORED, ROLLED_BACK
+from .marks import OWNER
 from .resources import Key, Pod, Reference, Resource, namespace_key, pod_key
 from .settings import Settings
 from .store import Gap, Store, Unreadable
 
 # Anyone can make a chain of references longer than Python's stack. A longer one is reported, and counts as alive.
 _DEEPEST = 50
-# A longer time to live means for ever. Its end might not fit into a date.
-_CENTURY = 100 * 365 * 24 * 3600
 
 _Proof = TypeVar("_Proof")
 
 
 class _TooDeep(Exception):
     pass
-
-
-class Retention(NamedTuple):
-    """A finished owner's policy of keeping its workers, for ever or until some time."""
-
-    owner: str
-    until: float = math.inf
-
-
-class Ending(NamedTuple):
-    """The evidence that something has ended. It is proof unless `doubt` is set."""
-
-    owner: str
-    evidence: str
-    since: float | None
-    absent: bool = False
-    retention: Retention | None = None
-    finalized: bool = False
-    # A sign of life that makes this only a suspicion.
-    doubt: str = ""
-
-    @classmethod
-    def of_all(cls, endings: Sequence[Ending]) -> Ending:
-        if len(endings) == 1:
-            return endings[0]
-        return cls(
-            min(ending.owner for ending in endings),
-            some(dict.fromkeys(ending.evidence for ending in endings)),
-            latest(*(ending.since for ending in endings)),
-            any(ending.absent for ending in endings),
-            _longest(ending.retention for ending in endings),
-            any(ending.finalized for ending in endings),
-            next((ending.doubt for ending in endings if ending.doubt), ""),
-        )
-
-    def as_evidence(self) -> Evidence:
-        return Evidence(self.evidence, self.since, on_absence=self.absent, owner=self.owner)
-
-    def covers(self, dependent: Resource) -> bool:
-        """Something made after its supposed owner ended belongs to a later run."""
-        return self.since is None or dependent.created is None or dependent.created <= self.since
 
 
 class _Mark(NamedTuple):
@@ -100,6 +57,7 @@ class Lineage:
         self._now = now
         self._tops: dict[str, tuple[Abandoned, ...]] = {}
         self._endings: dict[str, Ending | None] = {}
+        self._in_unfinished_job: dict[str, bool] = {}
         self._depth = 0
         self._too_deep: set[str] = set()
 
@@ -159,6 +117,9 @@ class Lineage:
                         unvisited.append(owner)
         return list(keys)
 
+    def children(self, resource: Resource) -> Sequence[Resource]:
+        return self._children.get(resource.uid, ())
+
     def descendants(self, resource: Resource) -> list[Resource]:
         """All that the garbage collector might take with `resource`."""
         return descendants(resource, self._children)
@@ -175,39 +136,14 @@ class Lineage:
         if isinstance(namesake, Resource):
             since = latest(dependent.created, namesake.created)
             ending = ending._replace(evidence=f"{key} has been replaced by another with its name", since=since)
-        return ending._replace(doubt=self.sign_of_restore(dependent, namesake))
+        return ending._replace(doubt=sign_of_restore(dependent, self._live_line(namesake)))
 
-    def sign_of_restore(self, dependent: Resource, namesake: object = None) -> str:
-        """A restore from backup gives an owner a new UID, and its dependents still name the old one."""
-        if RESTORED in dependent.labels:
-            return "it was restored from a backup, so its owner may be alive under a new UID"
+    def _live_line(self, namesake: object) -> list[Resource]:
+        """It and its ancestors, unless it is missing or has ended."""
         if not isinstance(namesake, Resource) or self.ending(namesake):
-            return ""
-        if self.was_restored(namesake, after=dependent.created):
-            return f"{namesake} was restored from a backup, so it may be the same owner"
-        if dependent.created is None or namesake.created is None or dependent.created >= namesake.created:
-            return f"it is not older than the new {namesake}, so both may have been restored from a backup"
-        return ""
-
-    def sign_of_rollback(self, resource: Resource, mark: str) -> str:
-        """`kubectl rollout undo` gives a workload the marks of an old revision, also one that its owner removed."""
-        if mark in resource.facts.get("marks_in_doubt", ()):
-            return (
-                f"a rollback may have brought back the {mark} mark on its template; "
-                f"remove that, or put it on the {resource.key.kind} itself"
-            )
-        if resource.key[:2] != ("apps", "Deployment") or mark not in resource.annotations:
-            return ""
-        for revision in self._children.get(resource.uid, ()):
-            if ROLLED_BACK in revision.annotations and revision.annotations.get(mark) == resource.annotations[mark]:
-                return f"it was rolled back, which may have brought back an old {mark} mark; remove that, or delete it"
-        return ""
-
-    def was_restored(self, resource: Resource, after: float | None) -> bool:
-        """Whether a restore made it, or made a workload above it, no earlier than `after`."""
-        family = (resource, *map(self._store.get, self.ancestor_keys([resource])))
-        restored = (each for each in family if isinstance(each, Resource) and RESTORED in each.labels)
-        return any((each.created or math.inf) >= (after or 0) for each in restored)
+            return []
+        above = map(self._store.get, self.ancestor_keys([namesake]))
+        return [namesake, *(each for each in above if isinstance(each, Resource))]
 
     def has_owners(self, resource: Resource) -> bool:
         return bool(resource.references) or OWNER in resource.annotations
@@ -281,12 +217,12 @@ class Lineage:
             return tuple(higher.values())
         ending = Ending.of_all(endings)
         if mark and not ending.doubt:
-            ending = ending._replace(doubt=self.sign_of_rollback(resource, OWNER))
+            ending = ending._replace(doubt=sign_of_rollback(resource, OWNER, self.children))
         return (Abandoned(resource, ending, outlived),)
 
     def _prove_ending(self, resource: Resource) -> Ending | None:
         ended = resource.ended_at or self._last_end_of_a_container(resource)
-        since, retentions = ended, [_retention(resource)]
+        since, retentions = ended, [retention_of(resource)]
         for reference in resource.references:
             owner = self.resolve(reference)
             # A leak under an owner that the role does not cover would be blocked, and so fail the task.
@@ -302,11 +238,16 @@ class Lineage:
             retentions.append(above.retention)
         how_long = f" for {format_duration(self._now - ended)}" if ended is not None and ended <= self._now else ""
         return Ending(
-            resource.uid, f"{resource} has been {resource.ended_as}{how_long}", since, False, _longest(retentions)
+            resource.uid, f"{resource} has been {resource.ended_as}{how_long}", since, False, longest(retentions)
         )
 
     def _is_part_of_an_unfinished_job(self, workload: Resource) -> bool:
         """A RayCluster never ends, but the RayJob that runs it does, and may try again until then."""
+        if workload.uid not in self._in_unfinished_job:
+            self._in_unfinished_job[workload.uid] = self._has_unfinished_job_above(workload)
+        return self._in_unfinished_job[workload.uid]
+
+    def _has_unfinished_job_above(self, workload: Resource) -> bool:
         kinds, seen, unvisited = self._settings.kinds, {workload.uid}, [workload]
         while unvisited:
             part = unvisited.pop()
@@ -397,15 +338,3 @@ def descendants(resource: Resource, children: Mapping[str, list[Resource]]) -> l
                 found[child.uid] = child
                 unvisited.append(child)
     return list(found.values())[1:]
-
-
-def _retention(owner: Resource) -> Retention | None:
-    seconds = owner.facts.get("keeps_workers_for")
-    if seconds is not None and owner.ended_at is not None:
-        return Retention(str(owner), owner.ended_at + seconds if seconds < _CENTURY else math.inf)
-    # A TTL that has no start cannot be shown to be over.
-    return Retention(str(owner)) if seconds or owner.facts.get("keeps_workers") else None
-
-
-def _longest(retentions: Iterable[Retention | None]) -> Retention | None:
-    return max(filter(None, retentions), key=lambda retention: retention.until, default=None)

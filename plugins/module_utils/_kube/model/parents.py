@@ -6,8 +6,9 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 
 from ..._core.finding import SharedReads
+from .doubts import sign_of_restore
+from .ending import Ending
 from .kinds import POD
-from .lineage import Ending
 from .links import Link
 from .resources import Key, Pod, Resource
 from .snapshot import Snapshot
@@ -41,7 +42,7 @@ class Parents:
             ending = None
         else:
             text = f"no parent {where.kind} in {where.namespace} has the label {label}={value}"
-            ending = Ending(text, text, pod.created, absent=True, doubt=self._lineage.sign_of_restore(pod))
+            ending = Ending(text, text, pod.created, absent=True, doubt=sign_of_restore(pod))
         if ending and not ending.doubt:
             ending = ending._replace(doubt=self._doubt(link, where, value, ending.absent))
         return ending, reads

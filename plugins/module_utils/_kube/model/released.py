@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .lineage import Ending
+from .ending import Ending
 from .member import Member
 from .resources import Key
 

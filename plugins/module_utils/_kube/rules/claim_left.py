@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from ..._core.finding import Evidence, Leak
 from ..actions import ReleaseClaim
+from ..model.ending import Ending
 from ..model.holders import CLAIM
 from ..model.kinds import POD
-from ..model.lineage import Ending
 from ..model.resources import Reference, Resource, pod_key
 from ..model.snapshot import Snapshot
 from ..model.store import Gap, Search

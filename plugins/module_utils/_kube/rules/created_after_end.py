@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.finding import Evidence
-from ..model.lineage import Ending
+from ..model.ending import Ending
 from ..model.resources import Resource
 from ..model.snapshot import Snapshot
 from ..model.store import Gap

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 
 from ..._core.finding import Evidence, Leak
 from ..._core.times import format_time, latest, parse_time
+from ..model.doubts import sign_of_rollback
 from ..model.marks import EXPIRES
 from ..model.resources import Pod, Resource
 from ..model.snapshot import Snapshot
@@ -29,7 +30,7 @@ def past_its_end(cluster: Snapshot, resource: Resource) -> Finding | None:
     if any(EXPIRES in child.annotations and not _passed_expiry(child, cluster.now) for child in below):
         return None
     text, since = f"it expired at {format_time(expiry)}", latest(expiry, resource.created)
-    if doubt := cluster.lineage.sign_of_rollback(resource, EXPIRES):
+    if doubt := sign_of_rollback(resource, EXPIRES, cluster.lineage.children):
         return reported(cluster, resource, Evidence(text, since), doubt)
     controller = cluster.lineage.controller(resource)
     if controller is Gap.ABSENT:

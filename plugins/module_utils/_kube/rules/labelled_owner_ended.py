@@ -8,8 +8,8 @@ from ..._core.finding import Evidence, Leak, Suspect
 from ..._core.text import printable
 from ..._owners.reference import Owner
 from ..._owners.status import UNRESOLVABLE, OwnerStatus
+from ..model.ending import Ending
 from ..model.labelled import labelled_owners, may_have_live_labelled_owner
-from ..model.lineage import Ending
 from ..model.marks import OWNER
 from ..model.resources import Pod, namespace_key
 from ..model.snapshot import Snapshot

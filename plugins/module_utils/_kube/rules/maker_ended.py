@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.finding import Evidence, Suspect
+from ..model.doubts import sign_of_restore
+from ..model.ending import Ending
 from ..model.kinds import POD
 from ..model.labelled import may_have_live_labelled_owner
-from ..model.lineage import Ending
 from ..model.makers import SPARK_DRIVER_CONTAINER, Makers, runner_of, spark_drivers_in
 from ..model.marks import OWNER
 from ..model.resources import Key, Pod
@@ -45,7 +46,7 @@ def actions_runner_gone(cluster: Snapshot) -> Iterator[Finding]:
             advice = "if the runner is in none of them, delete it; for reap, grant the right to list all pods"
             yield Suspect(reporting(cluster, pod), Evidence(text, pod.created, on_absence=True), advice=advice)
         elif runner is Gap.ABSENT:
-            doubt = cluster.lineage.sign_of_restore(pod)
+            doubt = sign_of_restore(pod)
             evidence = Evidence(f"its runner {key} does not exist", pod.created, on_absence=True, owner=str(key))
             target = reporting(cluster, pod) if doubt else deleting(cluster, pod)
             yield Suspect(target, evidence, depends_on=(pod.key, key), advice=doubt)

@@ -9,7 +9,8 @@ from dataclasses import replace
 from ..._core.finding import Evidence, Suspect
 from ..._core.text import quoted
 from ..._core.times import format_time, latest, parse_time
-from ..model.lineage import Abandoned, Ending
+from ..model.ending import Ending
+from ..model.lineage import Abandoned
 from ..model.marks import EXPIRES, OWNER
 from ..model.resources import Pod, Resource
 from ..model.snapshot import Snapshot

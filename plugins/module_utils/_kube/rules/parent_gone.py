@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..model.ending import Ending
 from ..model.labelled import may_have_live_labelled_owner
-from ..model.lineage import Ending
 from ..model.links import Link
 from ..model.parents import Parents
 from ..model.resources import Pod, namespace_key

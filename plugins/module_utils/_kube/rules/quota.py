@@ -15,9 +15,9 @@ from ..._core.finding import Evidence, Leak, Suspect
 from ..._core.text import some
 from ..._core.times import format_time
 from ..actions import Change, Delete, DeleteWorkload
+from ..model.ending import Ending
 from ..model.holders import KAI_GROUP, KUEUE_WORKLOAD, POD_GROUPS
 from ..model.kinds import POD
-from ..model.lineage import Ending
 from ..model.marks import GROUP_NAMES
 from ..model.resources import Pod, Resource
 from ..model.snapshot import Snapshot
