@@ -293,7 +293,8 @@ def deploy(task: Task) -> Plan:
 
     # A large manifest takes long to parse, and its file system may hang.
     order = task.deadline.start(lambda: Order.parse(task.options, context_namespace)).result()
-    settings = Settings.parse(task.options)
+    # noleak_workload_kinds may be meant for the sweep, and a redeploy's account may have no rights for those kinds.
+    settings = Settings.parse(task.options, demands_added_kinds=False)
     transport, policy = connect(task), Policy(concurrency=task.options["concurrency"])
     history = open_history(task, lambda: transport.server)
     redeploy = Redeploy(transport, task.deadline, order, settings, policy, history)

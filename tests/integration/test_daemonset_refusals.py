@@ -63,6 +63,33 @@ def test_a_keep_mark_on_one_of_the_workload_kinds_stops_it_too(scene, old):
     assert deploy(scene, daemonset(scene.namespace), **AGAIN, **options)["changed"]
 
 
+def test_the_owners_of_auxiliary_pods_may_be_of_the_workload_kinds(scene, old, proxy):
+    kind = ("example.com/v1", "Check", "checks", {})
+    custom_kinds.install(scene.api, [kind])
+    over, running = (custom_kinds.create(scene, kind, name) for name in ("over", "running"))
+    leak, live = (scene.pod(f"helper-{each['metadata']['name']}", owners=[each]) for each in (over, running))
+    custom_kinds.set_status(scene, over, {"phase": "Done", "at": in_seconds(0)})
+    kinds = [{"kind": "Check.example.com", "ended": "status.phase == 'Done'", "ended_at": "status.at"}]
+    options = {"via": proxy, "auxiliary_pods": [{"name_pattern": "helper-*"}], "workload_kinds": kinds}
+
+    fault = proxy.inject(path="/checks", status=404)
+    assert "Could not read" in refusal(scene, **options)
+    fault.times = 0
+
+    # The example role has no right for the kind, and noleak_workload_kinds may be set only for the sweep.
+    fault = proxy.inject(path="/checks", status=403)
+    result = deploy(scene, daemonset(scene.namespace), **AGAIN, **options)
+    assert not result.failed, result["msg"]
+    assert result["changed"] and scene.untouched(leak, live)
+    (warning,) = result["warnings"]
+    assert "may not read Check.example.com" in str(warning) and "resources: [checks]" in str(warning)
+    fault.times = 0
+
+    result = deploy(scene, daemonset(scene.namespace), **AGAIN, **options)
+    assert result.outcomes == {"helper-over": ("auxiliary_pod", "done")}
+    assert scene.gone(leak) and scene.untouched(live)
+
+
 def test_dependents_that_cannot_be_read_or_are_marked_meanwhile_keep_the_daemonset(scene, old, proxy):
     scene.pod("validator-0", owners=[old])
     job = scene.job("soak", owners=[objects.owner_reference(old, False)])

@@ -13,12 +13,13 @@ from support import custom_kinds
 from support.custom_kinds import allocated_claim, create, set_status
 from support.kind_checks import check_can_suspend, check_policies_that_keep_workers
 from support.kube_cases import GANG, GROUPS, discover, placeholder, pod_with_claim, reserving
-from support.scene import KEEP, Scene
+from support.scene import KEEP, Scene, owner_mark
 from support.switch_cases import SWITCHES, queued_job
 from support.switching import record_on, stop_wasted, through
 from support.workload_states import (
     SHUTS_DOWN,
     STATES,
+    app_wrapper,
     check_states,
     with_conditions,
 )
@@ -235,3 +236,38 @@ def test_the_definition_takes_the_switch_and_its_undo(scene, proxy, tmp_path, ki
     assert record_on(scene, holder)
     assert scene.run("undo", what=f"{scene.namespace}/it")["undone"]["action"] == "switch_on"
     assert scene.api.get(holder)["spec"] == holder["spec"] and not record_on(scene, holder)
+
+
+def test_the_helper_of_a_failed_pod_goes_only_once_the_job_further_up_has_ended(scene, proxy):
+    jobs, helpers = [], []
+    for name in ("over", "retrying"):
+        jobs.append(create(scene, "RayJob", name, SHUTS_DOWN))
+        head = scene.pod(f"{name}-head", owners=[create(scene, "RayCluster", name, owners=[jobs[-1]])])
+        helpers.append(scene.pod(f"{name}-helper", gpus=1, annotations=owner_mark(head)))
+        scene.finish(head, "Failed")
+    set_status(scene, jobs[0], STATES["RayJob"][1][0]())
+
+    fault = proxy.inject(path="/rayjobs", status=404)
+    assert scene.sweep(via=proxy).failed and scene.untouched(*helpers)
+    fault.times = 0
+
+    assert scene.sweep(via=proxy).outcomes == {"over-helper": ("owner_finished", "done")}
+    assert scene.gone(helpers[0]) and scene.untouched(helpers[1])
+
+
+def test_a_finished_app_wrapper_takes_only_the_workloads_that_have_its_label(scene, proxy):
+    wrapper = create(scene, "AppWrapper", "wrapper")
+    own, other = (
+        scene.workload("StatefulSet", name, labels=labels, owners=[wrapper])
+        for name, labels in (("own", {"workload.codeflare.dev/appwrapper": "wrapper"}), ("other", None))
+    )
+    leak, live = (scene.pod(f"{each['metadata']['name']}-0", gpus=1, owners=[each]) for each in (own, other))
+    set_status(scene, wrapper, app_wrapper("Failed")())
+
+    fault = proxy.inject(path="/appwrappers", status=404)
+    assert scene.sweep(via=proxy).failed and scene.untouched(own, leak)
+    fault.times = 0
+
+    outcomes = scene.sweep(via=proxy).outcomes
+    assert outcomes == {"own": ("owner_finished", "done"), "other": ("outlived_owner", "reported")}
+    assert scene.gone(own, leak) and scene.untouched(other, live)

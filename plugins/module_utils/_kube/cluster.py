@@ -31,7 +31,7 @@ from .model.settings import Settings
 from .model.snapshot import Snapshot
 from .model.store import Search
 from .notice_board import Annotations
-from .observe.failures import Right, how_to_grant
+from .observe.failures import Right, how_to_grant, missing_reads
 from .observe.observer import Observer
 from .observe.reader import Reader
 from .observe.view import ClusterView, site_of
@@ -93,6 +93,10 @@ class Cluster(System[ClusterView, Finding]):
 
     def warnings(self) -> list[str]:
         return self._observer.warnings(self._refused)
+
+    def missing_reads(self) -> list[Right]:
+        """The kinds that it has done without, because it may not read them."""
+        return missing_reads(self._reader.minor_failures, self._reader.discovery)
 
     def namespaces(self) -> list[InNamespace] | None:
         """Those that the task names, or else all of the cluster. None if they could not be listed."""

@@ -19,6 +19,7 @@ from ..cluster import Cluster
 from ..model.resources import Pod, WholeResource
 from ..model.scope import Scope
 from ..model.settings import Settings
+from ..observe.failures import how_to_grant
 from ..rule import Finding, Rule
 from . import obstacles
 from .lost_nodes import LostNodes
@@ -148,6 +149,11 @@ class Removal:
         history = self._server.history
         oversight = Oversight(recorder=history.recorder(cluster.archive())) if history else None
         swept = converge(cluster, rules, self._policy, deadline, check_mode=check_mode, oversight=oversight)
+        if missing := [right for right in cluster.missing_reads() if right[:2] in self._settings.kinds.added]:
+            swept.warnings.append(
+                f"This run may not read {some(right.kind_name for right in missing)}, so it sees no keep mark there, "
+                f"and auxiliary pods with such an owner stay. To change that, {how_to_grant(missing)}"
+            )
         for row in (row for row in swept.rows if row.subject.id in cluster.stranded):
             _settle_as_stranded(row)
             self._rules.stranded.add(row.subject.id)

@@ -62,6 +62,7 @@ class Kinds:
         contact_keys: Sequence[str] = (),
         *,
         with_starts: bool = False,
+        demands_added: bool = True,
     ):
         # A missing package must stop the task now, and not at the first workload that is read.
         require("jmespath")
@@ -78,6 +79,7 @@ class Kinds:
         self.workloads = {kind.name: kind for kind in kinds}
         # Those that the operator has defined in workload_kinds.
         self.added = frozenset(kind.name for kind in kinds[len(BUILT_IN_KINDS) :])
+        self._demanded = _ALWAYS_GRANTED | self.added if demands_added else _ALWAYS_GRANTED
         self.of_work = [POD, *self.workloads]
         # A launcher that never ends, such as a CronJob, only starts runs. Its templates describe later ones.
         self.of_runs = [name for name, kind in self.workloads.items() if kind.can_end or not kind.is_launcher]
@@ -90,7 +92,7 @@ class Kinds:
 
     def is_optional(self, name: tuple[str, str], *, forbidden: bool) -> bool:
         """Whether a sweep can do without a failed read of this kind, as long as no finding depends on it."""
-        if name in _ALWAYS_GRANTED or name in self.added:
+        if name in self._demanded:
             return False
         # An owner of any other kind counts as alive, whatever a read would show.
         return forbidden or not (name in self.workloads or name in (*holders.POD_GROUPS, holders.VOLUME_CLAIM))

@@ -55,7 +55,7 @@ class Settings:
     gives_notices: bool = False
 
     @classmethod
-    def parse(cls, options: Mapping[str, Any]) -> Settings:
+    def parse(cls, options: Mapping[str, Any], *, demands_added_kinds: bool = True) -> Settings:
         def listed(option: str) -> list[Any]:
             return list(options.get(option) or ())
 
@@ -69,6 +69,7 @@ class Settings:
                 listed("workload_kinds"),
                 parse_contact_keys(options.get("contact_keys")),
                 with_starts=options.get("usage") is not None,
+                demands_added=demands_added_kinds,
             ),
             Scope.parse(options.get("namespaces"), options.get("exclude_namespaces")),
             GangSettings.parse(options),

@@ -37,15 +37,20 @@ def unknowns(failed: Mapping[Read, Unreadable]) -> list[Unknown]:
 
 def warnings(failed: Mapping[Read, Unreadable], refused: Sequence[Right], discovery: Discovery) -> list[str]:
     """All missing rights make one warning."""
-    forbidden = {read[:2] for read, failure in failed.items() if failure.forbidden}
+    forbidden = missing_reads(failed, discovery)
     others = {read: failure for read, failure in failed.items() if not failure.forbidden}
-    texts = [_about_missing_rights(sorted(forbidden), refused, discovery)] if forbidden or refused else []
+    texts = [_about_missing_rights(forbidden, refused)] if forbidden or refused else []
     for reads in sorted(_grouped(others), key=str):
         # A list that was read by namespace instead says less than the namespaces in which it failed.
         narrow = [read for read in reads if read.namespace] or reads
         what, error = printable(some(map(str, narrow))), printable(failed[narrow[0]].error, 500)
         texts.append(f"Could not read {what}: {error}. Only what depends on that is left alone.")
     return texts
+
+
+def missing_reads(failed: Mapping[Read, Unreadable], discovery: Discovery) -> list[Right]:
+    kinds = sorted({read[:2] for read, failure in failed.items() if failure.forbidden})
+    return [Right(*kind, endpoint.plural, _READ) for kind in kinds if (endpoint := discovery.endpoint(*kind))]
 
 
 def how_to_grant(rights: Iterable[Right]) -> str:
@@ -59,8 +64,7 @@ def how_to_grant(rights: Iterable[Right]) -> str:
     return f"add to the rules of the ClusterRole: [{', '.join(rules)}]"
 
 
-def _about_missing_rights(kinds: Iterable[tuple[str, str]], refused: Sequence[Right], discovery: Discovery) -> str:
-    reads = [Right(*kind, endpoint.plural, _READ) for kind in kinds if (endpoint := discovery.endpoint(*kind))]
+def _about_missing_rights(reads: Sequence[Right], refused: Sequence[Right]) -> str:
     text = f"This run may not {some(map(str, refused))}, so those findings are only reported. " if refused else ""
     if reads:
         text += (

@@ -80,4 +80,6 @@ NAMED_GANG_RULES = (
     Rule(gang_rules.teardown_requested, needs=gang_rules.needs, warnings=gang_rules.teardown_warnings, on_request=True),
 )
 
-FINALIZING_RULES = (Rule(owners.owner_finalized, needs=owners.needs_queued_work, on_request=True),)
+FINALIZING_RULES = (
+    Rule(owners.owner_finalized, needs=owners.needs_queued_work, warnings=owners.finalizing_warnings, on_request=True),
+)

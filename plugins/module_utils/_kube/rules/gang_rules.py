@@ -17,6 +17,7 @@ from ..model.marks import KUEUE_QUEUE
 from ..model.resources import Resource
 from ..model.snapshot import Snapshot
 from ..model.store import Read, Search, Unreadable
+from ..model.strays import about_strays
 from ..notice_places import notice_for
 from ..rule import Finding, Need
 from ..targets import deleting, reported, reporting, stopping
@@ -102,6 +103,7 @@ def teardown_warnings(cluster: Snapshot) -> Iterator[str]:
     for gang in gangs:
         if not gang.leaders and not settings.remove_leader:
             yield f"No member of {gang.name} has the leader's label or is named {settings.leader}, so none is spared."
+    yield from about_strays(cluster, settings.label, "the gang")
 
 
 def needs(cluster: Snapshot) -> Iterator[Need]:

@@ -14,6 +14,7 @@ from ..model.lineage import Abandoned
 from ..model.marks import EXPIRES, OWNER
 from ..model.resources import Pod, Resource
 from ..model.snapshot import Snapshot
+from ..model.strays import about_strays
 from ..rule import Finding, Need
 from ..targets import deleting, leak_after, reported
 
@@ -50,6 +51,10 @@ def owner_finalized(cluster: Snapshot) -> Iterator[Finding]:
             yield _outlived(cluster, top, ending)
         elif ending.finalized:
             yield replace(leak_after(cluster, ending, top), at_once=True)
+
+
+def finalizing_warnings(cluster: Snapshot) -> Iterator[str]:
+    return about_strays(cluster, OWNER, "this owner's work")
 
 
 def needs_queued_work(cluster: Snapshot) -> Iterator[Need]:
