@@ -68,6 +68,18 @@ def test_a_list_that_cannot_be_finished_is_an_error_and_never_a_part(list_pods, 
         list_pods()
 
 
+@pytest.mark.parametrize("trouble", [{"gzip_share": 1, "fault": "cut"}, {"gzip_share": 0.5}], ids=str)
+def test_a_compressed_page_that_is_cut_off_is_read_again_and_never_taken_for_all(list_pods, proxy, trouble):
+    proxy.inject(path="continue=", times=2, **trouble)
+    proxy.inject(gzip_share=1)
+    assert list_pods() == NAMES
+
+    proxy.clear()
+    proxy.inject(path="continue=", **trouble)
+    with pytest.raises(ApiError):
+        list_pods()
+
+
 @pytest.mark.parametrize("fault", ["hang", "trickle"])
 def test_request_timeout_ends_a_reply_that_does_not_finish(list_pods, proxy, fault):
     proxy.inject(times=1, fault=fault)

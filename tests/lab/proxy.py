@@ -1,6 +1,7 @@
 """A TLS reverse proxy in front of a lab's API server that logs requests and injects faults."""
 
 import contextlib
+import gzip
 import io
 import json
 import re
@@ -55,6 +56,7 @@ class Rule:
     before: Callable[[Request], object] | None = None
     delay: float = 0.0
     clock_offset: float = 0
+    gzip_share: float | None = None  # Compress the reply, and send this share of it as if it were all.
     matched: int = 0
 
     def claims(self, request: Request) -> bool:
@@ -196,7 +198,11 @@ class _Exchange(BaseHTTPRequestHandler):
                 for chunk in response.stream(decode_content=False):
                     self.wfile.write(chunk)
         else:
-            self.send_head(response, rule, {"Content-Length": str(len(body))})
+            encoding = {}
+            if rule.gzip_share:
+                packed, encoding = gzip.compress(body), {"Content-Encoding": "gzip"}
+                body = packed[: int(len(packed) * rule.gzip_share)]
+            self.send_head(response, rule, {"Content-Length": str(len(body)), **encoding})
             self.send_body(body, rule.fault)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer

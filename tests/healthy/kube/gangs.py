@@ -1,7 +1,7 @@
 """Gangs that still have a leader, or whose members belong to other work."""
 
 from healthy.kube.kinds import CAN_END, WORKLOADS
-from healthy.kube.plot import GANG, HOUR, ROLE
+from healthy.kube.plot import GANG, HOUR, ROLE, merged
 
 
 def _leader(plot, by_role):
@@ -42,6 +42,12 @@ def gang_without_a_leader(plot):
 def second_leader_runs(plot):
     name, labels = _gang_with_an_ended_leader(plot)
     plot.running(plot.pick(*WORKLOADS), name, **plot.pick({"labels": labels}, {"template": {"labels": labels}}))
+
+
+def second_leader_has_a_slip_in_its_label(plot):
+    _gang_with_an_ended_leader(plot)
+    slip = plot.pick({"labels": {ROLE: "Leader"}}, {"annotations": {ROLE: "leader"}})
+    plot.running(**merged({"labels": plot.gang()}, slip))
 
 
 def second_leader_is_queued(plot):
@@ -153,6 +159,7 @@ SHAPES = (
     live_leader,
     gang_without_a_leader,
     second_leader_runs,
+    second_leader_has_a_slip_in_its_label,
     second_leader_is_queued,
     queued_leader_labelled_on_its_template,
     queued_leader_with_split_labels,

@@ -26,6 +26,11 @@ def keep_on_the_work(plot):
     _doomed_and_running(plot, marks=plot.keep())
 
 
+def keep_with_a_slip(plot):
+    name = plot.pick("noleak/keep", "noleak.io/keep", "noleak-keep", "noleak.cluster/Keep", "noleak.clsuter/keep")
+    _doomed_and_running(plot, marks={plot.pick("labels", "annotations"): {name: "true"}})
+
+
 def keep_on_its_pod(plot):
     plot.run_under(_doomed(plot, plot.pick(*WORKLOADS)), **plot.keep())
 
@@ -128,6 +133,7 @@ def leak_in_an_excluded_namespace(plot):
 
 SHAPES = (
     keep_on_the_work,
+    keep_with_a_slip,
     keep_on_its_pod,
     keep_on_its_namespace,
     keep_on_its_finished_owner,

@@ -157,6 +157,25 @@ def expiry_was_extended(plot):
         plot.run_under(plot.live(kind, annotations=old), annotations=new)
 
 
+def mark_that_a_rollback_brought_back(plot):
+    """Its owner had removed the mark, and then went back to a revision that had it."""
+    mark = plot.pick({EXPIRES: in_seconds(-HOUR)}, plot.gone_mark())
+    kind = plot.pick("Deployment", "StatefulSet", "DaemonSet")
+    if kind == "Deployment":
+        top = plot.workload(kind, annotations=mark)
+        history = {"deployment.kubernetes.io/revision-history": "1"}
+        plot.run_under(plot.workload("ReplicaSet", owners=[top], annotations={**mark, **history}))
+        return
+    top = plot.workload(kind, template={"annotations": mark})
+    for annotations in (dict.fromkeys(mark), mark):
+        plot.api.patch(top, {"spec": {"template": {"metadata": {"annotations": annotations}}}})
+    plot.run_under(top)
+
+
+def owner_mark_with_the_uid_of_a_workload(plot):
+    _marked(plot, plot.mark(plot.running(plot.pick("Job", "Deployment", "PyTorchJob"))))
+
+
 def _finished_ray_job(plot, **spec):
     job = plot.ended("RayJob", spec=spec)
     return plot.pod(owners=[plot.workload("RayCluster", owners=[job])], labels={"ray.io/node-type": "head"})
@@ -245,6 +264,8 @@ SHAPES = (
     restored_before_its_owner,
     expires_later,
     expiry_was_extended,
+    mark_that_a_rollback_brought_back,
+    owner_mark_with_the_uid_of_a_workload,
     ray_head_that_outlives_its_workers,
     ray_cluster_kept_by_policy,
     workers_kept_by_policy,
