@@ -3,6 +3,8 @@
 import json
 import shlex
 import time
+from collections import Counter
+from datetime import datetime
 
 import pytest
 
@@ -197,6 +199,38 @@ def test_a_slurm_sweep_without_notice_waits_for_one_that_was_given(head):
     assert by_id(head.sweep(notice_dir=folder)) == {warned: ("owner_gone", "warned"), untold: ("owner_gone", "done")}
     assert head.states(warned) == ["RUNNING"] and stored.exists()
     assert by_id(head.sweep(notice_dir=folder, owner=DEAD)) == {warned: ("owner_finalized", "done")}
+
+
+def test_an_array_keeps_its_notice_when_it_is_divided_or_joined(head):
+    folder = head.folder / "notices"
+    divided, joined = (head.submit(DEAD, "--array=1-3%2") for _ in range(2))
+    until(lambda: [head.states(job).count("RUNNING") for job in (divided, joined)] == [2, 2], "two tasks of each")
+
+    def comment(task, words):
+        head.slurm.run("scontrol", "update", f"JobId={task}", f"Comment=noleak-owner={DEAD} {words}")
+
+    comment(f"{joined}_3", "noleak-keep")
+    head.sweep(notice="1h", notice_dir=folder)
+    comment(f"{divided}_2", "noleak-keep")
+    comment(f"{joined}_3", "")
+
+    for notice in (None, "1s", None):
+        result = head.sweep(notice_dir=folder, **({"notice": notice} if notice else {}))
+        assert Counter(outcome for _, outcome in by_id(result).values()) == {"warned": 3, "kept": 1}
+        assert all(
+            datetime.fromisoformat(f["due"]).timestamp() > time.time() + 1800 for f in result["findings"] if "due" in f
+        )
+    assert [len(head.states(job)) for job in (divided, joined)] == [3, 3]
+
+
+def test_a_slurm_sweep_that_cannot_ask_for_the_owner_leaves_the_notice(head):
+    folder, job = head.folder / "notices", head.submit(DEAD)
+    head.sweep(notice="1h", notice_dir=folder)
+
+    assert by_id(head.sweep(notice="1h", notice_dir=folder, live_runs=None)) == {job: ("owner_unknown", "reported")}
+    assert by_id(head.sweep(notice_dir=folder)) == {job: ("owner_gone", "warned")}
+    head.sweep(notice="1h", notice_dir=folder, live_runs={"ci": ["dead"]})
+    assert not list(folder.iterdir()) and head.states(job) == ["RUNNING"]
 
 
 def test_a_slurm_sweep_without_notice_needs_no_private_folder(head):

@@ -84,6 +84,10 @@ class FakeView:
     def takes_notice(self, finding):
         return bool(finding.target.stops)
 
+    def promised_until(self, finding):
+        notice = self.notice_of(finding)
+        return notice.due if notice else 0
+
     def notice_of(self, finding):
         return self.notices.get(finding.subject.name)
 

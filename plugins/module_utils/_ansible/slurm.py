@@ -47,9 +47,10 @@ def sweep_slurm(task: Task, rules: Sequence[Rule[ViewT]], make_system: Callable[
     history = open_history(task, lambda: cluster_name(slurm))
     oversight = recording(oversight, history, SlurmArchive())
     plan = converge(system, enabled, policy, task.deadline, check_mode=task.check_mode, oversight=oversight)
-    if plan.now is not None and any(entry.match.partitions for entry in policy.policies.entries):
+    if plan.now is not None:
         try:
-            plan.warnings[:0] = policy.policies.about_partitions(read_partitions(slurm))
+            are_named = any(entry.match.partitions for entry in policy.policies.entries)
+            plan.warnings[:0] = policy.policies.about_partitions(read_partitions(slurm) if are_named else ())
         except NoleakError as error:
             plan.warnings.append(f"The partitions that policies name could not be checked: {error}")
     plan.warnings[:0] = about_users_as_accounts(policy.policies.entries, plan.rows)

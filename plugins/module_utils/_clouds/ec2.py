@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core.deadline import Deadline
 from .._core.errors import ActionFailed, InputError, NoleakError, Spared, TryAgain
-from .._core.marks import KEEP
+from .._core.marks import KEEP, keep_tag
 from .._core.packages import require
 from .._core.retry import with_retries
 from .._core.text import printable, quoted
@@ -155,6 +155,6 @@ def _instance(raw: Json, lead: float) -> Instance:
         _aliases(raw),
         raw["LaunchTime"].timestamp() + lead if raw.get("LaunchTime") else None,
         raw["State"]["Name"] in ("pending", "running"),
-        tags.get(KEEP),
+        keep_tag(tags, KEEP),
         tags.get(_NODE_TYPE_TAG, "Compute") != "Compute",
     )

@@ -174,8 +174,8 @@ class Finding(Generic[ActionT_co, ReadT_co]):
     requested: bool = False
     # It does not wait for `min_age`.
     at_once: bool = False
-    # It has no action at this moment only, so a notice that it has had stays.
-    keeps_notice: bool = False
+    # The rules that this run cannot ask at this moment, so that a notice of theirs stays.
+    keeps_notice_of: tuple[str, ...] = ()
     # More of `depends_on`. Only Kubernetes has any.
     shares: tuple[SharedReads[ReadT_co], ...] = ()
 

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import TypeVar
+
 from .progress import Outcome
+from .slips import spellings_in
 from .system import Protection
 from .text import quoted
 from .times import format_time, parse_time
+
+T = TypeVar("T")
 
 # As an annotation, a label or a tag.
 KEEP = "noleak.cluster/keep"
@@ -13,6 +19,11 @@ KEEP = "noleak.cluster/keep"
 # The defaults of `gang_label` and `leader`.
 GANG_LABEL = "scheduling.x-k8s.io/gang-id"
 LEADER_PATTERN = "*-orch"
+
+
+def keep_tag(tags: Mapping[str, T], name: str) -> T | None:
+    """The value of a cloud's tag `name`, or else of one that is a slip for it."""
+    return next((tags[each] for each in (name, *spellings_in(tags, "keep")) if each in tags), None)
 
 
 def keep_protection(value: str, where: str, now: float) -> Protection | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container
 from typing import Any
 
@@ -13,10 +14,20 @@ from .times import format_duration
 
 def hold_for_notice(row: Progress, length: float, view: View[Any], rules_of_other_tasks: Container[str]) -> None:
     """`row` is planned. It stays so if its notice has run out, or has yet to be given."""
+    promised = view.promised_until(row.finding)
+    if length or view.now < promised:
+        _hold_for_its_own(row, length, view, rules_of_other_tasks)
+    # Whichever task or rule gave a notice, and for whichever part of the work, its time stands.
+    if view.now < promised:
+        if row.notice_to_give:
+            _give(row, max(length, math.ceil(promised - view.now)))
+        elif row.outcome is Outcome.PLANNED or (row.outcome is Outcome.WARNED and (row.due or 0) < promised):
+            row.due = promised
+            row.settle(Outcome.WARNED, "it would stop work whose notice has not run out; a keep mark stops the release")
+
+
+def _hold_for_its_own(row: Progress, length: float, view: View[Any], rules_of_other_tasks: Container[str]) -> None:
     notice = view.notice_of(row.finding)
-    # A task that gives no notice still keeps the promise of one that did.
-    if not length and not (notice and view.now < notice.due):
-        return
     # A notice that was given holds even at a moment at which none of the work runs.
     if notice and notice.covers(row.finding, row.rule, view.now):
         # A longer notice applies at once. A shorter one does not take back what the owner was promised.
@@ -29,5 +40,9 @@ def hold_for_notice(row: Progress, length: float, view: View[Any], rules_of_othe
             # Work bears one notice. If each task replaced the other's, neither would ever run out.
             row.settle(Outcome.REPORTED, f"another task has given notice for it, by the rule {notice.rule}")
         else:
-            row.notice_to_give = length
-            row.detail = f"its owner is told first, and it is stopped {format_duration(length)} later"
+            _give(row, length)
+
+
+def _give(row: Progress, length: float) -> None:
+    row.notice_to_give = length
+    row.detail = f"its owner is told first, and it is stopped {format_duration(length)} later"

@@ -112,10 +112,10 @@ class Notices:
             return self._is_no_longer_found(posted)
         if row.outcome not in (Outcome.REPORTED, Outcome.TOO_YOUNG):
             return row.outcome is Outcome.KEPT
-        if row.rule != posted.notice.rule:
-            # What another rule finds says nothing about the finding that the notice is for.
-            return not is_unapproved(row) and self._is_no_longer_found(posted)
-        return not (is_unapproved(row) or row.finding.keeps_notice)
+        if is_unapproved(row) or posted.notice.rule in row.finding.keeps_notice_of:
+            return False
+        # What another rule finds says nothing about the finding that the notice is for.
+        return row.rule == posted.notice.rule or self._is_no_longer_found(posted)
 
     def _is_no_longer_found(self, posted: Posted) -> bool:
         """A failed read can hide a finding, and a notice of a rule that this task does not run is another task's."""

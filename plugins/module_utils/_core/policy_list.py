@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fnmatch import fnmatchcase
+from glob import has_magic
 from typing import NamedTuple
 
 from .glob_index import GlobIndex
@@ -125,22 +126,29 @@ class PolicyList:
                 yield f"The policy {entry.name} matches no namespace {where}; check its spelling."
             elif are_all:
                 yield from _about_strays(entry, entry.match.namespaces, {site.name for site in sites}, "namespace")
-                if entry.mode is not Mode.RELEASE and self._is_shadowed(entry, sites):
-                    yield f"The policy {entry.name} decides nothing, because earlier ones match first; move it up."
+                # A policy for all the rest may have no rest.
+                if entry.match.namespace_selector or set(entry.match.namespaces) - {"*"}:
+                    yield from self._about_shadow(entry, sites)
 
-    def _is_shadowed(self, entry: Entry, known: Sequence[InNamespace]) -> bool:
-        if not entry.match.namespace_selector and set(entry.match.namespaces) <= {"*"}:
-            # A policy for all the rest may have no rest.
-            return False
+    def _about_shadow(self, entry: Entry, known: Iterable[Site]) -> Iterator[str]:
         # No policy names the blank rule, so it stands for those that no earlier policy names.
         rules = entry.match.rules or [""]
-        sites = (site for site in known if entry.match.covers(site) is not False)
-        return all(self.matches(site, rule).certain not in (entry, None) for site in sites for rule in rules)
+        sites = [] if entry.mode is Mode.RELEASE else [site for site in known if entry.match.covers(site) is not False]
+        if sites and all(self.matches(site, rule).certain not in (entry, None) for site in sites for rule in rules):
+            yield f"The policy {entry.name} decides nothing, because earlier ones match first; move it up."
 
     def about_partitions(self, names: Iterable[str]) -> Iterator[str]:
+        """`names` are needed only if a policy has `partitions`."""
         known = set(names)
         for entry in self.entries:
-            yield from _about_strays(entry, entry.match.partitions, known, "partition")
+            match = entry.match
+            yield from _about_strays(entry, match.partitions, known, "partition")
+            if {*match.partitions, *match.accounts} - {"*"}:
+                # The cluster's accounts are not known, so a glob may stand for any.
+                accounts = [None if has_magic(each) else each for each in match.accounts or ("*",)]
+                partitions: Iterable[str | None] = known if match.partitions else [None]
+                sites = (InPartition(partition, account) for partition in partitions for account in accounts)
+                yield from self._about_shadow(entry, sites)
 
 
 def _about_strays(entry: Entry, patterns: Sequence[str], known: set[str], noun: str) -> Iterator[str]:

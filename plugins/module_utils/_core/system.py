@@ -90,6 +90,9 @@ class View(Protocol[_FindingT_contra]):
     def notice_of(self, finding: _FindingT_contra) -> Notice | None:
         """The notice that is stored for this very piece of work."""
 
+    def promised_until(self, finding: _FindingT_contra) -> float:
+        """When the last notice runs out that was given for any work which the action would stop. 0 if there is none."""
+
 
 ViewT = TypeVar("ViewT", bound=View[Any])
 

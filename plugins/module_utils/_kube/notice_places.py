@@ -27,7 +27,7 @@ def identity_of(change: Change, kinds: Kinds) -> str:
 
 def notice_on(resource: Resource) -> Notice | None:
     """Controllers and backups copy annotations, so a notice counts only on the object whose UID it has."""
-    notice = decode(resource.annotations.get(NOTICE, ""))
+    notice = decode(resource.annotations[NOTICE]) if NOTICE in resource.annotations else None
     return notice if notice and notice.identity.rpartition("/")[2] == resource.uid else None
 
 

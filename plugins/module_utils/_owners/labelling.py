@@ -15,7 +15,7 @@ class PodLabels(NamedTuple):
 
     name: str
     labels: Mapping[str, str]
-    # Only those in ANNOTATIONS_READ.
+    # Only those of annotations_to_read.
     annotations: Mapping[str, str]
     created: float | None
 

@@ -13,6 +13,8 @@ UNKNOWN = "unknown"
 # This run cannot look it up. Any user can write such a mark, so it does not fail the task.
 UNRESOLVABLE = "unresolvable"
 STATES = (ALIVE, ENDED, KEPT, UNKNOWN, UNRESOLVABLE)
+# The rules that give notice when a marked owner has ended. A run that cannot look that owner up leaves the notice.
+RULES_ON_MARKS = ("owner_finished", "owner_gone")
 # The owner's clock may be this far ahead of its dependent's.
 _CLOCK_SKEW = 60
 

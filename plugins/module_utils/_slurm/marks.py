@@ -5,18 +5,20 @@ from __future__ import annotations
 import json
 import re
 import shlex
+from functools import lru_cache
 
 from .._core.marks import KEEP, keep_protection
+from .._core.slips import mark_meant_by
 from .._core.system import Protection
 
 _KEEP_WORD = "noleak-keep"
-# How a mark begins, with the usual slips.
-ANY_PREFIX = r"(?<![\w/.-])no[-_]?leak(?:[-_.]cluster)?"
 # The word counts anywhere in the text, in either case. Kubernetes' spelling of the mark shows the same wish.
-# So does a slip such as noleak_keep, unless it is part of another word or of a path.
-_MISSPELT_KEEP = rf"{ANY_PREFIX}[-_.:=/ ]?keep(?![a-z])"
-_KEEP = re.compile(rf"(?:{_KEEP_WORD}|{re.escape(KEEP)}|{_MISSPELT_KEEP})(?:=(\S*))?", re.IGNORECASE)
-_WORD = re.compile(rf"{_MISSPELT_KEEP}\S*|\S+", re.IGNORECASE)
+_KEEP = re.compile(rf"{_KEEP_WORD}|{re.escape(KEEP)}", re.IGNORECASE)
+_VALUE = re.compile(r"=(\S*)")
+# A slip counts too, unless it is part of another word or of a path. Spaces or punctuation may divide its parts.
+_FIRST_PART = re.compile(r"(?<![\w/.-])[a-z]{2,}", re.IGNORECASE)
+_NEXT_PART = re.compile(r"[-_.:=/ ]{1,3}[a-z]+", re.IGNORECASE)
+_MOST_PARTS = 5
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 # In JSON, the marks are the text of this member.
 _MEMBER = re.compile(rf'"noleak"\s*:\s*({_JSON_STRING})')
@@ -29,7 +31,30 @@ def as_words(comment: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """The slip "noleak keep" is one word."""
-    return _WORD.findall(text)
+    joined = {at for start, end in spans_of("keep", text) for at in range(start, end)}
+    gaps = [gap.span() for gap in re.finditer(r"\s+", text) if gap.start() not in joined]
+    starts, ends = (0, *(end for _start, end in gaps)), (*(start for start, _end in gaps), len(text))
+    return [text[start:end] for start, end in zip(starts, ends) if start < end]
+
+
+def spans_of(mark: str, text: str) -> list[tuple[int, int]]:
+    """Where the name of `mark` stands in `text`, with or without a slip."""
+    return [(start, end) for meant, start, end in _names_in(text) if meant == mark]
+
+
+@lru_cache(maxsize=1024)
+def _names_in(text: str) -> list[tuple[str, int, int]]:
+    found = []
+    for first in _FIRST_PART.finditer(text):
+        part: re.Match[str] | None = first
+        for _count in range(_MOST_PARTS):
+            if part is None:
+                break
+            if meant := mark_meant_by(text[first.start() : part.end()]):
+                found.append((meant, first.start(), part.end()))
+                break
+            part = _NEXT_PART.match(text, part.end())
+    return found
 
 
 def with_marks(comment: str, marks: str) -> str:
@@ -65,12 +90,18 @@ def without_keep_marks(comment: str) -> str:
 
 
 def has_keep_mark(text: str) -> bool:
-    return _KEEP.search(text) is not None
+    return bool(_keep_values(text))
+
+
+def _keep_values(text: str) -> list[str]:
+    ends = {*(word.end() for word in _KEEP.finditer(text)), *(end for _start, end in spans_of("keep", text))}
+    values = (_VALUE.match(text, end) for end in sorted(ends))
+    return [(value and value[1]) or "true" for value in values]
 
 
 def kept_by(text: str, holder: str, now: float) -> Protection | None:
-    values = _KEEP.findall(as_words(text))
-    return next(filter(None, (keep_protection(v or "true", f"{_KEEP_WORD} on {holder}", now) for v in values)), None)
+    values = _keep_values(as_words(text))
+    return next(filter(None, (keep_protection(value, f"{_KEEP_WORD} on {holder}", now) for value in values)), None)
 
 
 def comment_command(target: str, comment: str) -> str:

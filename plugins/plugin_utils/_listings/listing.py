@@ -9,6 +9,8 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ...module_utils._clouds.addresses import is_address
+from ...module_utils._core.marks import keep_tag
+from ...module_utils._core.slips import spellings_in
 from ...module_utils._core.text import printable
 from ...module_utils._core.times import format_time, parse_time
 
@@ -86,4 +88,4 @@ def entry(
 
 def keep_mark_in(tags: Json) -> bool | str:
     """A label with no value keeps, too."""
-    return KEEP_TAG in tags and (tags[KEEP_TAG] or True)
+    return bool(spellings_in(tags, "keep")) and (keep_tag(tags, KEEP_TAG) or True)

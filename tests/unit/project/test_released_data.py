@@ -9,7 +9,7 @@ import pytest
 from ansible_collections.noleak.cluster.plugins.module_utils._core.marks import keep_protection
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.daemonset.saved import SavedDefinition
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.daemonset.server import Server
-from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.marks import ANNOTATIONS_READ
+from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.marks import annotations_to_read
 from ansible_collections.noleak.cluster.plugins.module_utils._kube.model.resources import Key
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.dispatch import Dispatch
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.ledger import Ledger
@@ -78,7 +78,8 @@ def test_the_marks_on_a_job_still_name_its_owner_and_its_record(release, ledger)
 
 
 def test_the_marks_that_users_write_are_still_read(release):
-    assert {"noleak.cluster/keep", "noleak.cluster/expires", "noleak.cluster/owner"} <= ANNOTATIONS_READ
+    names = ["noleak.cluster/keep", "noleak.cluster/expires", "noleak.cluster/owner"]
+    assert annotations_to_read(*names) == names
     for value, keeps in (("true", True), ("2099-01-01T00:00:00Z", True), ("2020-01-01T00:00:00Z", False)):
         assert bool(keep_protection(value, "a pod", NOW)) == keeps
         assert bool(kept_by(f"debugging noleak-keep={value}", "a job", NOW)) == keeps

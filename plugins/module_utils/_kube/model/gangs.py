@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ..._core.finding import SharedReads
+from ..._core.slips import is_slip, spellings_in
 from .ending import Ending
 from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
 from .kinds import POD, is_revision
@@ -66,8 +67,7 @@ class Gang:
         for member in unfinished:
             if any(self._is_named_as_leader(each) for each in (member.top, *member.labelled) if not each.ended_as):
                 return f"{member.top} is alive and has a leader's name; if it leads, give it the label {ROLE}=leader"
-            roles = (role for each in (member.top, *member.labelled) for role in each.named_in(ROLE))
-            if any(role.strip().lower() == "leader" for role in roles):
+            if any(map(_seems_meant_to_lead, (member.top, *member.labelled))):
                 return f"{member.top} is alive and seems meant to lead; if so, give it exactly the label {ROLE}=leader"
         by_name = (*self.led_by_name, *(leader.member for leader in self._released if leader.by_name))
         if any(not self._is_named_as_leader(leader.top) for leader in by_name):
@@ -171,7 +171,7 @@ def _live_with_leader_label(cluster: Snapshot) -> dict[tuple[str, str], list[Res
     label, found = cluster.settings.gang.label, defaultdict(list)
     not_leaders = {POD, *cluster.settings.kinds.of_runs, *POD_GROUPS, KUEUE_WORKLOAD, CLAIM, VOLUME_CLAIM}
     for each in cluster.store.all():
-        if each.key[:2] not in not_leaders and each.labels.get(ROLE) == "leader" and label in each.labels:
+        if each.key[:2] not in not_leaders and label in each.labels and _seems_meant_to_lead(each):
             found[each.key.namespace, each.labels[label]].append(each)
     return found
 
@@ -188,6 +188,13 @@ def _released_leaders(cluster: Snapshot) -> dict[tuple[str, str], list[ReleasedL
 def _has_leader_label(resource: Resource) -> bool:
     """An annotation on the object itself is only a sign that it may lead."""
     return any(marks.get(ROLE) == "leader" for marks in (resource.labels, *resource.templates))
+
+
+def _seems_meant_to_lead(resource: Resource) -> bool:
+    """A wrong letter is no slip here: a loader or a reader is a worker."""
+    places = (resource.labels, resource.annotations, *resource.templates)
+    roles = (marks[name] for marks in places for name in spellings_in(marks, "role"))
+    return any(is_slip(role.strip().lower(), "leader", or_wrong_letter=False) for role in roles)
 
 
 def find_gangs(cluster: Snapshot) -> list[Gang]:

@@ -127,7 +127,7 @@ class Kinds:
         """Whether `dependent` has no purpose once the owner has finished."""
         kind = self.workloads.get(owner[:2])
         label = kind.labels_its_work if kind and dependent.key[:2] in self.workloads else None
-        return self.runs(owner, dependent.key) and (label is None or label in dependent.labels)
+        return self.runs(owner, dependent.key) and (label is None or dependent.labels.get(label) == owner.name)
 
     def has_ranks(self, key: Key) -> bool:
         """Whether the pods under it belong together, so that one cannot do its work without the others."""

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from ..._core.marks import KEEP
+from ..._core.slips import mark_meant_by
 from ..._owners.gitlab_labels import GITLAB_ANNOTATIONS
 from ..._owners.jenkins_labels import JENKINS_ANNOTATIONS
 
@@ -22,24 +25,6 @@ RESTORED = "velero.io/restore-name"
 
 # Kubernetes puts this on a Deployment's ReplicaSet when the Deployment goes back to it.
 ROLLED_BACK = "deployment.kubernetes.io/revision-history"
-
-# Whoever writes one of these wants a keep mark. A fixed set costs nothing while annotations are read.
-MISSPELT_KEEPS = frozenset(
-    f"noleak{middle}{word}"
-    for middle in (".cluster/", "-cluster/", ".cluster.io/", ".io/", "/", ".cluster.", ".", "-")
-    for word in ("keep", "Keep", "KEEP", "keep-until", "keep_until", "keepUntil", "keep-alive")
-) | {
-    # A hyphen too many, or one character that is left out, doubled or swapped with the next.
-    slip
-    for at in range(len(KEEP))
-    for slip in (
-        KEEP[:at] + "-" + KEEP[at:],
-        KEEP[:at] + KEEP[at + 1 :],
-        KEEP[: at + 1] + KEEP[at:],
-        KEEP[:at] + KEEP[at : at + 2][::-1] + KEEP[at + 2 :],
-    )
-}
-MISSPELT_KEEPS -= {KEEP}
 
 MIRROR_POD = "kubernetes.io/config.mirror"
 
@@ -73,11 +58,16 @@ JANITOR_TTL = "janitor/ttl"
 JANITOR_EXPIRES = "janitor/expires"
 OTHER_CLEANERS = frozenset({GITLAB_TTL, JANITOR_TTL, JANITOR_EXPIRES})
 
-# All other annotations are dropped as they are read.
-ANNOTATIONS_READ = frozenset(
+_READ = frozenset(
     {KEEP, EXPIRES, OWNER, NOTICE, MIRROR_POD, YUNIKORN_APP, YUNIKORN_PARAMETERS, *YUNIKORN_PLACEHOLDER, *GROUP_NAMES}
 )
-ANNOTATIONS_READ |= {STOPPED, RECREATED_FROM, ROLE, ROLLED_BACK, *MISSPELT_KEEPS}
-ANNOTATIONS_READ |= {*GITLAB_ANNOTATIONS, *JENKINS_ANNOTATIONS}
-ANNOTATIONS_READ |= {KAI_FRACTION, KAI_MEMORY, KAI_DEVICES, *OTHER_CLEANERS}
-ANNOTATIONS_READ |= {KUEUE_SERVING, KUEUE_RETRIABLE}
+_READ |= {STOPPED, RECREATED_FROM, ROLE, ROLLED_BACK}
+_READ |= {*GITLAB_ANNOTATIONS, *JENKINS_ANNOTATIONS}
+_READ |= {KAI_FRACTION, KAI_MEMORY, KAI_DEVICES, *OTHER_CLEANERS}
+_READ |= {KUEUE_SERVING, KUEUE_RETRIABLE}
+
+
+@lru_cache(maxsize=256)
+def annotations_to_read(*names: str) -> list[str]:
+    """All others are dropped as an object is read. The pods of one workload have the same names."""
+    return [name for name in names if name in _READ or mark_meant_by(name) in ("keep", "role")]

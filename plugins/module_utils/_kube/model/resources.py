@@ -12,7 +12,7 @@ from ..._core.finding import Subject
 from ..._core.times import parse_due, parse_time
 from .accelerators import Accelerators
 from .json_object import Json, container_statuses, dig
-from .marks import ANNOTATIONS_READ, YUNIKORN_PLACEHOLDER
+from .marks import YUNIKORN_PLACEHOLDER, annotations_to_read
 from .stalls import Stall, stall_of
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -104,7 +104,7 @@ class Resource:
         self.finalizers: tuple[str, ...] = tuple(metadata.get("finalizers") or ())
         self.labels: Mapping[str, str] = shared(metadata.get("labels"))
         annotations = metadata.get("annotations") or NOTHING
-        wanted = ANNOTATIONS_READ.intersection(annotations)
+        wanted = annotations_to_read(*annotations)
         self.annotations: Mapping[str, str] = {name: annotations[name] for name in wanted} if wanted else NOTHING
         owners = metadata.get("ownerReferences") or ()
         self.references = _references(

@@ -83,6 +83,8 @@ class Store:
         self._unread: dict[str, dict[Key, Resource]] = {}
         # The reader adds a kind before it stores anything of it.
         self.cluster_scoped: set[tuple[str, str]] = set()
+        # Whether a read that the run can do without has ever failed. Most runs need not look for what that blocks.
+        self.has_optional_failures = False
 
     def located(self, wanted: _Address) -> _Address:
         """A reference or link names the dependent's namespace, even where its kind lives outside all namespaces."""
@@ -93,7 +95,9 @@ class Store:
         if isinstance(answer, Damaged):
             self.put_unread(answer, answer.failure)
             return
-        if self._unread and not isinstance(answer, Unreadable):
+        if isinstance(answer, Unreadable):
+            self.has_optional_failures |= answer.optional
+        elif self._unread:
             self._unread.get(key.namespace, {}).pop(key, None)
         self._answers.setdefault(key[:2], {}).setdefault(key.namespace, {})[key] = answer
 
@@ -110,6 +114,7 @@ class Store:
         search = self.located(search)
         if not isinstance(outcome, list):
             self._searches[search] = outcome
+            self.has_optional_failures |= isinstance(outcome, Unreadable) and outcome.optional
             return
         for outdated in (*self.matching(search), *self._unread_matching(search)):
             # Missing from a full list, it is absent. Missing from a list by label, it may only have lost the label.

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from ..._core.finding import SharedReads
 from ..._core.marks import KEEP, keep_protection
 from ..._core.progress import Outcome
+from ..._core.slips import spellings_in
 from ..._core.system import Protection
+from ..._core.text import printable
 from ..actions import Delete
 from ..model.kinds import is_revision
-from ..model.marks import MISSPELT_KEEPS, OWNER
+from ..model.marks import OWNER
 from ..model.resources import Key, Pod, Resource, namespace_key
 from ..model.snapshot import Snapshot
 from ..model.store import Gap, Read, Search, Unreadable
@@ -112,20 +114,26 @@ def keep_mark(cluster: Snapshot, keys: Iterable[Read]) -> Protection | None:
         marked = cluster.store.get(key) if isinstance(key, Key) else None
         # The mark is documented as an annotation. A label with that name shows the same wish.
         for marks in (marked.annotations, marked.labels) if isinstance(marked, Resource) else ():
-            if KEEP in marks and (kept := keep_protection(marks[KEEP], f"{KEEP} on {marked}", cluster.now)):
+            if kept := _keep_mark_in(marks, marked, cluster.now):
                 return kept
-            for name in sorted(MISSPELT_KEEPS.intersection(marks)):
-                if keep_protection(marks[name], name, cluster.now):
-                    reason = f"{name} on {marked} is taken for a keep mark; rename it to {KEEP}"
-                    return Protection(Outcome.KEPT, reason, warning=True)
+    return None
+
+
+def _keep_mark_in(marks: Mapping[str, str], bearer: object, now: float) -> Protection | None:
+    if KEEP in marks and (kept := keep_protection(marks[KEEP], f"{KEEP} on {bearer}", now)):
+        return kept
+    for name in spellings_in(marks, "keep"):
+        if name != KEEP and keep_protection(marks[name], name, now):
+            reason = f"{printable(name)} on {bearer} is taken for a keep mark; rename it to {KEEP}"
+            return Protection(Outcome.KEPT, reason, warning=True)
     return None
 
 
 def _keep_mark_on_a_template(cluster: Snapshot, workloads: Iterable[Resource]) -> Protection | None:
     """A keep mark on a template counts, also while the workload has no pod that carries it."""
     for workload in workloads:
-        for value in workload.values_of(KEEP):
-            if kept := keep_protection(value, f"{KEEP} on a template of {workload}", cluster.now):
+        for marks in (workload.labels, workload.annotations, *workload.templates):
+            if kept := _keep_mark_in(marks, f"a template of {workload}", cluster.now):
                 return kept
     return None
 
@@ -160,8 +168,8 @@ def _failures(cluster: Snapshot, reads: Iterable[Read]) -> Iterator[str]:
 def _kept_under_unread_owners(cluster: Snapshot) -> dict[str, list[tuple[str, bool]]]:
     """By namespace. Such an owner may itself belong to anything there, and would take the kept work with it."""
     store, reasons = cluster.store, defaultdict(list)
-    for work in store.all():
-        if (KEEP in work.annotations or KEEP in work.labels) and keep_mark(cluster, [work.key]):
+    for work in store.all() if store.has_optional_failures else ():
+        if keep_mark(cluster, [work.key]):
             for key in map(store.located, cluster.lineage.ancestor_keys([work])):
                 failure = store.get(key)
                 is_beside_it = key.namespace == work.key.namespace

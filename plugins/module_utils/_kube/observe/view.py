@@ -14,7 +14,7 @@ from ..model.places import place_of
 from ..model.resources import Pod, Resource, namespace_key
 from ..model.snapshot import Snapshot
 from ..model.store import Gap, Store
-from ..notice_places import notice_for
+from ..notice_places import notice_for, notice_on
 from ..rule import Finding
 from . import protections
 
@@ -96,3 +96,11 @@ class ClusterView(Snapshot):
 
     def notice_of(self, finding: Finding) -> Notice | None:
         return notice_for(finding.action, self.settings.kinds) if finding.action else None
+
+    def promised_until(self, finding: Finding) -> float:
+        change = finding.action
+        if change is None:
+            return 0
+        taken = (change.affected, *self.lineage.descendants(change.affected)) if finding.target.stops else ()
+        notices = (self.notice_of(finding), *(notice_on(each) for each in taken if not each.ended_as))
+        return max((notice.due for notice in notices if notice), default=0)

@@ -121,7 +121,7 @@ def _crash_loop(cluster: Snapshot, pod: Pod, stall: Stall) -> Iterator[Finding]:
         text += f"; its last exit was {stall.exit_code} {printable(stall.exit_reason, 40)}".rstrip()
     evidence = Evidence(text, stall.since)
     finding = _deletion(cluster, pod, stall, evidence)
-    still_looping = replace(reported(cluster, pod, evidence), keeps_notice=True)
+    still_looping = replace(reported(cluster, pod, evidence), keeps_notice_of=("not_starting",))
     if isinstance(finding, str):
         yield replace(still_looping, advice=f"read its log with `kubectl logs --previous`; {finding}")
         return

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ..._core.finding import Evidence, Suspect
 from ..._core.text import quoted
 from ..._core.times import format_time, latest, parse_time
+from ..._owners.status import RULES_ON_MARKS, UNRESOLVABLE
 from ..model.ending import Ending
 from ..model.lineage import Abandoned
 from ..model.marks import EXPIRES, OWNER
@@ -81,7 +82,10 @@ def owner_unknown(cluster: Snapshot) -> Iterator[Finding]:
     """Running work has a mark or a reference that this run cannot resolve."""
     for resource in cluster.active_work:
         if fault := cluster.lineage.unresolvable(resource) or unreadable_expiry(resource):
-            yield reported(cluster, resource, Evidence(fault, resource.created))
+            owner = cluster.lineage.foreign_owner(resource)
+            status = owner and cluster.store.owner_statuses.get(owner)
+            undecided = RULES_ON_MARKS if owner and (not status or status.state == UNRESOLVABLE) else ()
+            yield replace(reported(cluster, resource, Evidence(fault, resource.created)), keeps_notice_of=undecided)
 
 
 def unreadable_expiry(resource: Resource) -> str | None:

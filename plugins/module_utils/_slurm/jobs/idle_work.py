@@ -9,8 +9,9 @@ from ..._idle import work as idle
 from ..._usage.reading import Holder
 from ..hostlist import names_in
 from ..model import GPU, Job, Node
+from .promises import identity_of
 from .unreadable import describe_unreadable
-from .view import JobsView, identity_of, ids_of
+from .view import JobsView, ids_of
 from .work import Work
 
 

@@ -9,7 +9,7 @@ from ..._core.finding import Evidence, Leak, Subject, Suspect
 from ..._core.text import printable, quoted, some
 from ..._core.times import latest
 from ..._owners.reference import Heartbeat, Owner, Unresolvable
-from ..._owners.status import ENDED, KEPT, UNRESOLVABLE
+from ..._owners.status import ENDED, KEPT, RULES_ON_MARKS, UNRESOLVABLE
 from ..model import GPU, Job
 from .actions import Cancel
 from .finding import Finding, Target
@@ -42,7 +42,9 @@ def owner_unknown(cluster: Snapshot) -> Iterator[Finding]:
         faults = [describe_unreadable(job) for job in work.jobs if job.unreadable]
         for fault in filter(None, [*faults, *(mark_problem(cluster, owner, submitted) for owner in work.owners)]):
             target = replace(cancelling(cluster, work), action=None)
-            yield Suspect(target, Evidence(fault, submitted or None), work.jobs)
+            statuses = (cluster.statuses[owner] for owner in work.owners if not isinstance(owner, Unresolvable))
+            undecided = RULES_ON_MARKS if any(status.state == UNRESOLVABLE for status in statuses) else ()
+            yield Suspect(target, Evidence(fault, submitted or None), work.jobs, keeps_notice_of=undecided)
 
 
 def dependency_never_satisfied(cluster: Snapshot) -> Iterator[Finding]:

@@ -20,7 +20,8 @@ from ..model import Job
 from .actions import Cancel
 from .finding import Finding
 from .notice_files import NoticeFiles
-from .view import JobsView, identity_of
+from .promises import identity_of, parts_of, submission_of
+from .view import JobsView
 
 # The tasks of an array have one owner, who need not read the same line a thousand times.
 _MOST_TASKS_TOLD = 3
@@ -60,7 +61,11 @@ class JobNotices(NoticeBoard[JobsView, Finding]):
     def posted(self, view: JobsView) -> Iterator[Posted]:
         every = (*view.work, *view.work_by_task)
         queued = {identity_of(view.name, work.target, work.jobs): work for work in every if work.target}
+        submissions = {submission_of(view.name, job) for job in view.jobs or () if job.array_id}
         for identity, notice in view.notices.items():
+            # The array is now divided in another way. Its tasks keep the time that they were promised.
+            if identity not in queued and view.now < notice.due and parts_of(identity)[0] in submissions:
+                continue
             cluster, _separator, rest = identity.partition("/")
             target, work = rest.partition("/")[0], queued.get(identity)
             if cluster == view.name and (work is None or all(map(view.is_in_partitions, work.jobs))):

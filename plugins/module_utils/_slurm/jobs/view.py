@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cached_property
 
 from ..._core.finding import Holding, Place, Verdict
@@ -20,6 +19,7 @@ from ..model import GPU, Job
 from .actions import Cancel, Release
 from .finding import Finding
 from .holds import is_held_by_a_person, was_submitted_held
+from .promises import Promises, identity_of
 from .sites import JobSites
 from .snapshot import Snapshot
 from .unreadable import could_forbid, describe_unreadable
@@ -137,10 +137,13 @@ class JobsView(Snapshot):
             self.notices.get(identity_of(self.name, cancel.target, cancel.jobs)) if isinstance(cancel, Cancel) else None
         )
 
+    def promised_until(self, finding: Finding) -> float:
+        jobs = finding.action.jobs if self.notices and isinstance(finding.action, Cancel) else ()
+        return max((self._promises.until(job) for job in jobs), default=0)
 
-def identity_of(cluster: str, target: str, jobs: Sequence[Job]) -> str:
-    """Slurm reuses ids. A requeued job has a new submit time, and so gets a new notice."""
-    return f"{cluster}/{target}/{jobs[0].uid}/{min(job.submitted for job in jobs)}"
+    @cached_property
+    def _promises(self) -> Promises:
+        return Promises(self.name, self.notices.values())
 
 
 def ids_of(job: Job) -> list[str]:

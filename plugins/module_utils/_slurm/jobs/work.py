@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..._owners.reference import Owner, Unresolvable, parse_owner
-from ..marks import ANY_PREFIX, as_words, has_keep_mark
+from ..marks import as_words, has_keep_mark, spans_of
 from ..model import Job
 from .holds import is_held_by_a_person
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
-_MISSPELT_OWNER = re.compile(rf"{ANY_PREFIX}[-_.:/]?owner=(\S*)", re.IGNORECASE)
+# What follows the name of a misspelt mark. That may be a member of JSON.
+_OWNERS_VALUE = re.compile(r'=(\S*)|"?\s*[=:]\s*"?([^\s"]*)')
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
 _STEPPED = re.compile(r"([0-9]+)-([0-9]+):([1-9][0-9]*)")
@@ -95,7 +96,8 @@ def owners_in(comment: str, recorded: Iterable[Owner] = ()) -> frozenset[Owner |
     """A misspelt mark counts only beside another owner, so it can keep a job and never makes one a leak."""
     words = as_words(comment)
     owners = frozenset({*map(parse_owner, _OWNER.findall(words)), *recorded})
-    return owners and owners.union(map(parse_owner, _MISSPELT_OWNER.findall(words)))
+    values = (_OWNERS_VALUE.match(words, end) for _start, end in (spans_of("owner", words) if owners else ()))
+    return owners.union(parse_owner(value[1] or value[2] or "") for value in values if value)
 
 
 def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:

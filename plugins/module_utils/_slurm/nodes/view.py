@@ -79,3 +79,6 @@ class NodesView(Snapshot):
 
     def notice_of(self, finding: Finding) -> Notice | None:
         return None
+
+    def promised_until(self, finding: Finding) -> float:
+        return 0

@@ -2,10 +2,11 @@
 
 import pytest
 
+from lab import objects
 from support.container_states import backing_off, pod_with, restarted, running, status_with
 from support.explaining import ask
 from support.kube_cases import GANG, LEADER, PAST, discover, expired_gang, marked_chain, member
-from support.scene import EXPIRES, KEEP, in_seconds
+from support.scene import EXPIRES, KEEP, OWNER, in_seconds
 
 NOTICE = "noleak.cluster/notice"
 HOUR, DAY = 3600, 86400
@@ -192,3 +193,41 @@ def test_a_task_without_a_notice_waits_for_one_that_was_given(scene, clock):
     assert result.finding("told")["due"] == due
     clock.advance(HOUR + 60)
     assert sweep(scene, notice=None).outcomes == {"told": ("expired", "done")}
+
+
+@pytest.mark.parametrize("notice", [None, "1m"])
+def test_an_owner_waits_for_the_notice_of_work_that_would_go_with_it(scene, clock, notice):
+    top, _pod = job_with_a_pod(scene, "top")
+    helper = scene.pod("helper", annotations={EXPIRES: PAST}, owners=[objects.owner_reference(top, False)])
+    due = sweep(scene).finding("helper")["due"]
+    scene.annotate(top, {EXPIRES: PAST})
+
+    assert sweep(scene, notice=notice).finding("top")["due"] >= due
+    clock.advance(HOUR - 60)
+    assert sweep(scene, notice=notice).outcomes["top"] == ("expired", "warned") and scene.untouched(top, helper)
+    clock.advance(120)
+    assert sweep(scene, notice=notice).outcomes["top"] == ("expired", "done")
+
+
+@pytest.mark.parametrize("notice", [None, "1m"])
+def test_a_finding_that_begins_during_a_notice_does_not_cut_it_short(scene, clock, notice):
+    pod = scene.pod("it", annotations={EXPIRES: PAST})
+    sweep(scene)
+    clock.advance(600)
+    scene.annotate(pod, {EXPIRES: in_seconds(-10)})
+
+    for _ in range(2):
+        assert sweep(scene, notice=notice).outcomes["it"] == ("expired", "warned")
+        clock.advance(600)
+
+
+def test_a_run_that_cannot_ask_for_the_owner_leaves_the_notice(scene, clock):
+    pod = scene.pod("it", annotations={OWNER: "run:ci/dead"})
+    due = sweep(scene, live_runs={"ci": ["7"]}).finding("it")["due"]
+
+    assert sweep(scene).outcomes == {"it": ("owner_unknown", "reported")}
+    assert sweep(scene, notice=None, live_runs={"ci": ["7"]}).finding("it")["due"] == due
+    assert not events(scene, "StopWithdrawn")
+
+    sweep(scene, live_runs={"ci": ["dead"]})
+    assert events(scene, "StopWithdrawn") == ["it"] and scene.untouched(pod)

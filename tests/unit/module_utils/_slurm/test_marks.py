@@ -3,6 +3,7 @@ import runpy
 import shlex
 
 import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.work import owners_in
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.marks import (
     as_words,
     keep_command,
@@ -11,7 +12,7 @@ from ansible_collections.noleak.cluster.plugins.module_utils._slurm.marks import
     without_keep_marks,
 )
 
-from support.dispatching import WRAPPER
+from support.dispatching import DEAD, LIVE, WRAPPER
 
 JSON_COMMENTS = [
     "{}",
@@ -37,7 +38,11 @@ def test_a_mark_that_is_missing_off_or_expired_keeps_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "word", ["noleak_keep", "NOLEAK_KEEP=true", "noleak.keep", "noleak:keep", "noleakkeep", "noleak-cluster/keep"]
+    "word",
+    [
+        *("noleak_keep", "NOLEAK_KEEP=true", "noleak.keep", "noleak:keep", "noleakkeep", "noleak-cluster/keep"),
+        *("noleak-kep", "noleak-keeep", "noleak-kepe", "nolaek-keep", "noleak.cluster/kep=true", "noleak: keep"),
+    ],
 )
 def test_a_misspelt_keep_word_keeps_and_can_be_taken_away(word):
     assert kept_by(f"noleak-owner=run:ci/1 {word}", "job 1", now=2e9)
@@ -47,6 +52,18 @@ def test_a_misspelt_keep_word_keeps_and_can_be_taken_away(word):
 @pytest.mark.parametrize("text", ["noleak_keep=false", "noleak_keeper", "noleak-owner=heartbeat:/run/noleak/keep.7"])
 def test_a_path_or_a_longer_word_is_no_misspelt_keep_word(text):
     assert kept_by(text, "job 1", now=2e9) is None
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        *(f"{name}={LIVE}" for name in ("noleak_owner", "noleak-onwer", "noleak-ownr", "nolaek-owner", "noleak owner")),
+        *(f"noleak-owners={LIVE}", f"noleak-owner:{LIVE}", f"noleak-owner = {LIVE}", f'"noleak-owner":"{LIVE}"}}'),
+    ],
+)
+def test_a_misspelt_owner_counts_only_beside_another(second):
+    assert set(map(str, owners_in(f"noleak-owner={DEAD} {second}"))) == {DEAD, LIVE}
+    assert not owners_in(second)
 
 
 def others_in(comment):

@@ -145,3 +145,23 @@ def test_a_reservation_is_matched_by_the_partitions_of_its_nodes():
 
     for hiding in (policy("dev", "ignore", partitions=["dev"]), policy("dev", partitions=["dev"], min_age="1d")):
         assert decided(view, hiding) == {"reservation/main": "reported"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_shadowed"),
+    [
+        ({"partitions": ["*"]}, {"partitions": ["main"]}, True),
+        ({"partitions": ["m*"]}, {"partitions": ["main"], "accounts": ["phys*"]}, True),
+        ({"accounts": ["p*"]}, {"accounts": ["physics"]}, True),
+        ({"accounts": ["physics"]}, {"accounts": ["p*"]}, False),
+        ({"accounts": ["physics"]}, {"partitions": ["main"]}, False),
+        ({"partitions": ["main"]}, {"partitions": ["main", "gpu"]}, False),
+        ({"partitions": ["main", "gpu"]}, {"partitions": ["*"]}, False),
+        ({"rules": ["owner_gone"]}, {"partitions": ["main"]}, False),
+    ],
+)
+def test_a_policy_that_earlier_ones_leave_nothing_to_gives_a_warning(first, second, is_shadowed):
+    policies = parse_policy_list([policy("a", "release", **first), policy("b", "report", **second)], IS_REAPABLE)
+
+    warning = "The policy b decides nothing, because earlier ones match first; move it up."
+    assert list(policies.about_partitions(["main", "gpu"])) == [warning] * is_shadowed

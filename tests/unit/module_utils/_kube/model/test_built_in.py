@@ -136,6 +136,7 @@ def follow_up_pipeline(scene):
         "a pipeline's model": reported(lambda s: ended(s, ("PipelineRun", "InferenceService"), 0)),
         "a pipeline that a step has started": reported(follow_up_pipeline),
         "a service that is no part of its AppWrapper": reported(lambda s: wrapped(s, "StatefulSet", {})),
+        "a part of another": reported(lambda s: wrapped(s, "PyTorchJob", dict.fromkeys(COMPONENT, "other"))),
         "a job that is none": reported(lambda s: wrapped(s, "PyTorchJob", {})),
     }
 )

@@ -102,6 +102,12 @@ def test_a_mark_on_a_template_that_may_have_been_rolled_back_proves_nothing(scen
     case.check(scene, "expired")
 
 
+def expired_by_a_template_with(s, name):
+    it = s.workload("StatefulSet", "it", pod_annotations={EXPIRES: PAST, name: "true"})
+    s.pod("it-0", owners=[it])
+    return it
+
+
 def expired_with(name, value, place="annotations"):
     marks = {"annotations": {EXPIRES: PAST}, "labels": {}}
     marks[place][name] = value
@@ -116,6 +122,9 @@ def expired_with(name, value, place="annotations"):
         "a missing letter": kept(expired_with("noleak.cluster/kep", "true")),
         "a doubled letter": kept(expired_with("noleak.cluster/keeep", "true")),
         "a hyphen": kept(expired_with("no-leak.cluster/keep", "true")),
+        "a wrong letter": kept(expired_with("noleak.cluster/kerp", "true")),
+        "as a variable": kept(expired_with("NOLEAK_KEEP", "true")),
+        "on a template": kept(lambda s: expired_by_a_template_with(s, "noleak_keep"), says="on a template of"),
         "keep-until": kept(expired_with("noleak.cluster/keep-until", FUTURE)),
         "keep-until that has run out": goes(expired_with("noleak.cluster/keep-until", PAST)),
         "another tool's mark": goes(expired_with("example.com/keep", "true")),

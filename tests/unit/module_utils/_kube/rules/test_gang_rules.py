@@ -243,6 +243,10 @@ def test_a_rank_that_is_scheduled_before_the_second_look_saves_its_gang(scene):
     [
         ({"labels": {GANG: "run", "noleak.cluster/role": "Leader"}}, "reported"),
         ({"labels": {GANG: "run"}, "annotations": LEADER}, "reported"),
+        ({"labels": {GANG: "run", "noleak/role": "leader"}}, "reported"),
+        ({"labels": {GANG: "run"}, "annotations": {"noleak.cluster/Roles": "leader"}}, "reported"),
+        ({"labels": {GANG: "run", "noleak.cluster/role": "laeder"}}, "reported"),
+        ({"labels": {GANG: "run", "noleak.cluster/role": "loader"}}, "done"),
         ({"labels": {GANG: "run", "noleak.cluster/role": "worker"}}, "done"),
     ],
 )
