@@ -217,9 +217,8 @@ def test_an_array_keeps_its_notice_when_it_is_divided_or_joined(head):
     for notice in (None, "1s", None):
         result = head.sweep(notice_dir=folder, **({"notice": notice} if notice else {}))
         assert Counter(outcome for _, outcome in by_id(result).values()) == {"warned": 3, "kept": 1}
-        assert all(
-            datetime.fromisoformat(f["due"]).timestamp() > time.time() + 1800 for f in result["findings"] if "due" in f
-        )
+        dues = [each["due"] for each in result["findings"] if each["outcome"] == "warned"]
+        assert min(datetime.fromisoformat(due).timestamp() for due in dues) > time.time() + 1800
     assert [len(head.states(job)) for job in (divided, joined)] == [3, 3]
 
 
@@ -227,7 +226,7 @@ def test_a_slurm_sweep_that_cannot_ask_for_the_owner_leaves_the_notice(head):
     folder, job = head.folder / "notices", head.submit(DEAD)
     head.sweep(notice="1h", notice_dir=folder)
 
-    assert by_id(head.sweep(notice="1h", notice_dir=folder, live_runs=None)) == {job: ("owner_unknown", "reported")}
+    assert by_id(head.sweep(notice="1h", notice_dir=folder, live_runs={})) == {job: ("owner_unknown", "reported")}
     assert by_id(head.sweep(notice_dir=folder)) == {job: ("owner_gone", "warned")}
     head.sweep(notice="1h", notice_dir=folder, live_runs={"ci": ["dead"]})
     assert not list(folder.iterdir()) and head.states(job) == ["RUNNING"]

@@ -14,6 +14,7 @@ from ..._core.notice_board import NoticeBoard, Posted
 from ..._core.progress import Progress
 from ..._core.text import printable
 from ..._core.times import format_time
+from ..._idle.assessment import IDLE
 from ..client.commands import Slurm, SlurmError
 from ..marks import keep_command
 from ..model import Job
@@ -59,12 +60,16 @@ class JobNotices(NoticeBoard[JobsView, Finding]):
         self._files.write(notice)
 
     def posted(self, view: JobsView) -> Iterator[Posted]:
-        every = (*view.work, *view.work_by_task)
-        queued = {identity_of(view.name, work.target, work.jobs): work for work in every if work.target}
+        whole, by_task = (
+            {identity_of(view.name, work.target, work.jobs): work for work in every if work.target}
+            for every in (view.work, view.work_by_task)
+        )
+        queued = {**whole, **by_task}
         submissions = {submission_of(view.name, job) for job in view.jobs or () if job.array_id}
         for identity, notice in view.notices.items():
             # The array is now divided in another way. Its tasks keep the time that they were promised.
-            if identity not in queued and view.now < notice.due and parts_of(identity)[0] in submissions:
+            is_regrouped = identity not in (by_task if notice.rule == IDLE else whole)
+            if is_regrouped and view.now < notice.due and parts_of(identity)[0] in submissions:
                 continue
             cluster, _separator, rest = identity.partition("/")
             target, work = rest.partition("/")[0], queued.get(identity)
