@@ -186,3 +186,12 @@ def test_a_job_whose_launcher_has_finished_is_suspended_unless_a_read_fails(scen
 
     assert scene.api.get(over)["spec"]["runPolicy"]["suspend"] is True
     assert scene.untouched(going, workers[1]) and "runPolicy" not in scene.api.get(going)["spec"]
+
+
+def test_a_run_counts_the_warnings_that_it_leaves_out(scene):
+    marks = {"noleak.cluster/expires": "2020-01-01T00:00:00Z", "noleak_keep": "true"}
+    pods = [scene.pod(f"kept-{number}", annotations=marks) for number in range(12)]
+
+    result = scene.sweep()
+
+    assert "2 more warnings" in str(result["warnings"]) and scene.untouched(*pods)

@@ -63,8 +63,11 @@ def run(name: str, work: Callable[[Task], Plan], explain: Callable[[Task], Plan]
     if len(plan.rows) > _MANY_FINDINGS:
         # Their result can use the snapshot's memory.
         gc.collect()
-    for warning in list(dict.fromkeys(plan.warnings))[:_MOST_WARNINGS]:
+    warnings = list(dict.fromkeys(plan.warnings))
+    for warning in warnings[:_MOST_WARNINGS]:
         module.warn(warning)
+    if hidden := warnings[_MOST_WARNINGS:]:
+        module.warn(f"This run has {counted(len(hidden), 'more warning')}, which will show once these are mended.")
     common = build_result(
         plan,
         check_mode=task.check_mode,

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ..._core.finding import SharedReads
-from ..._core.slips import is_slip, spellings_in
+from ..._core.slips import is_slip, is_slip_for_label, spellings_in
 from .ending import Ending
 from .holders import CLAIM, KUEUE_WORKLOAD, POD_GROUPS, VOLUME_CLAIM
 from .kinds import POD, is_revision
@@ -18,6 +18,8 @@ from .released import ReleasedLeader
 from .resources import Pod, Resource
 from .snapshot import Snapshot
 from .store import Gap, Read, Search, Unreadable
+
+_OTHER_ROLES = ("loader", "reader", "header")
 
 
 class Gang:
@@ -75,6 +77,9 @@ class Gang:
                 return f"leaders are known by their pods' names, and {member.top} has no pod yet"
         for other in cluster.derived(_live_with_leader_label).get((self.namespace, self.id), ()):
             return f"{other} is alive and has the leader's label"
+        for other in cluster.derived(_leaders_with_a_slip).get((self.namespace, self.id), ()):
+            label = cluster.settings.gang.label
+            return f"{other} is alive and seems meant to lead; if so, give it exactly the label {label}"
         return None
 
     def pods(self, member: Member) -> list[Pod]:
@@ -176,6 +181,18 @@ def _live_with_leader_label(cluster: Snapshot) -> dict[tuple[str, str], list[Res
     return found
 
 
+def _leaders_with_a_slip(cluster: Snapshot) -> dict[tuple[str, str], list[Resource]]:
+    """By namespace and gang: live leaders that are no members, because the name of their gang label is misspelt."""
+    label, found = cluster.settings.gang.label, defaultdict(list)
+    for each in (*cluster.active_pods, *cluster.objects(*cluster.settings.kinds.of_runs)):
+        if each.ended_as or is_revision(each) or each.named_in(label) or not _seems_meant_to_lead(each):
+            continue
+        for marks in (each.labels, *each.templates):
+            for name in (name for name in marks if is_slip_for_label(name, label)):
+                found[each.key.namespace, marks[name]].append(each)
+    return found
+
+
 def _released_leaders(cluster: Snapshot) -> dict[tuple[str, str], list[ReleasedLeader]]:
     """By namespace and gang. One that is still there, or whose name is in use again, proves nothing."""
     found = defaultdict(list)
@@ -191,10 +208,9 @@ def _has_leader_label(resource: Resource) -> bool:
 
 
 def _seems_meant_to_lead(resource: Resource) -> bool:
-    """A wrong letter is no slip here: a loader or a reader is a worker."""
     places = (resource.labels, resource.annotations, *resource.templates)
-    roles = (marks[name] for marks in places for name in spellings_in(marks, "role"))
-    return any(is_slip(role.strip().lower(), "leader", or_wrong_letter=False) for role in roles)
+    roles = (marks[name].strip().lower() for marks in places for name in spellings_in(marks, "role"))
+    return any(is_slip(role, "leader") and role not in _OTHER_ROLES for role in roles)
 
 
 def find_gangs(cluster: Snapshot) -> list[Gang]:

@@ -246,6 +246,7 @@ def test_a_rank_that_is_scheduled_before_the_second_look_saves_its_gang(scene):
         ({"labels": {GANG: "run", "noleak/role": "leader"}}, "reported"),
         ({"labels": {GANG: "run"}, "annotations": {"noleak.cluster/Roles": "leader"}}, "reported"),
         ({"labels": {GANG: "run", "noleak.cluster/role": "laeder"}}, "reported"),
+        ({"labels": {GANG: "run", "noleak.cluster/role": "leeder"}}, "reported"),
         ({"labels": {GANG: "run", "noleak.cluster/role": "loader"}}, "done"),
         ({"labels": {GANG: "run", "noleak.cluster/role": "worker"}}, "done"),
     ],
@@ -265,3 +266,22 @@ def test_the_end_of_a_member_with_the_leaders_mark_as_an_annotation_proves_nothi
     discover(scene)
 
     assert scene.untouched(worker)
+
+
+@pytest.mark.parametrize(
+    ("labels", "outcome"),
+    [
+        ({"scheduling.x-k8s.io/gang_id": "run", **LEADER}, "reported"),
+        ({"scheduling.k8s.io/gang-id": "run", **LEADER}, "reported"),
+        ({"scheduling.x-k8s.io/gang_id": "other", **LEADER}, "done"),
+        ({"scheduling.x-k8s.io/gang_id": "run"}, "done"),
+        ({"app": "run", **LEADER}, "done"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["pod", "job"])
+def test_a_gang_stays_while_a_live_leader_has_a_slip_in_the_gang_label(scene, kind, labels, outcome):
+    first_step, _worker = member(scene, "run", "orch"), member(scene, "run", "worker")
+    getattr(scene, kind)("main", labels=labels)
+    scene.finish(first_step)
+
+    assert scene.sweep(gangs=True).outcomes == {"run-worker": ("leader_ended", outcome)}
