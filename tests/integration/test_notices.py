@@ -222,6 +222,17 @@ def test_an_array_keeps_its_notice_when_it_is_divided_or_joined(head):
     assert [len(head.states(job)) for job in (divided, joined)] == [3, 3]
 
 
+def test_a_job_that_is_requeued_under_a_notice_keeps_its_time(head):
+    folder, job = head.folder / "notices", head.submit(DEAD, "--requeue")
+    (first,) = head.sweep(notice="1h", notice_dir=folder)["findings"]
+    head.slurm.run("scontrol", "requeue", job)
+    until(lambda: head.states(job) == ["PENDING"], "the job to be queued again")
+
+    for _run in range(2):
+        (later,) = head.sweep(notice="1h", notice_dir=folder)["findings"]
+        assert later["outcome"] == "warned" and later["due"] >= first["due"]
+
+
 def test_a_slurm_sweep_that_cannot_ask_for_the_owner_leaves_the_notice(head):
     folder, job = head.folder / "notices", head.submit(DEAD)
     head.sweep(notice="1h", notice_dir=folder)

@@ -15,9 +15,9 @@ _KEEP_WORD = "noleak-keep"
 # The word counts anywhere in the text, in either case. Kubernetes' spelling of the mark shows the same wish.
 _KEEP = re.compile(rf"{_KEEP_WORD}|{re.escape(KEEP)}", re.IGNORECASE)
 _VALUE = re.compile(r"=(\S*)")
-# A slip counts too, unless it is part of another word or of a path. Spaces or punctuation may divide its parts.
+# A slip counts too, unless it is part of another word or of a path. Anything but letters may divide its parts.
 _FIRST_PART = re.compile(r"(?<![\w/.-])[a-z]{2,}", re.IGNORECASE)
-_NEXT_PART = re.compile(r"[-_.:=/ ]{1,3}[a-z]+", re.IGNORECASE)
+_NEXT_PART = re.compile(r"[^a-z]{1,5}[a-z]+", re.IGNORECASE)
 _MOST_PARTS = 5
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 # In JSON, the marks are the text of this member.
@@ -26,7 +26,7 @@ _MEMBER = re.compile(rf'"noleak"\s*:\s*({_JSON_STRING})')
 
 def as_words(comment: str) -> str:
     """The comment, with white space after each mark that stands in JSON."""
-    return _MEMBER.sub(lambda member: f" {json.loads(member[1])} ", comment)
+    return _MEMBER.sub(lambda member: f" noleak {json.loads(member[1])} ", comment)
 
 
 def words_of(text: str) -> list[str]:
@@ -100,7 +100,9 @@ def _keep_values(text: str) -> list[str]:
 
 
 def kept_by(text: str, holder: str, now: float) -> Protection | None:
-    values = _keep_values(as_words(text))
+    # An escape of JSON, such as \t or \/, must not hide a mark.
+    plain = re.sub(_JSON_STRING, lambda it: f" {json.loads(it[0])} " if "\\" in it[0] else it[0], as_words(text))
+    values = _keep_values(plain)
     return next(filter(None, (keep_protection(value, f"{_KEEP_WORD} on {holder}", now) for value in values)), None)
 
 

@@ -65,9 +65,9 @@ class JobNotices(NoticeBoard[JobsView, Finding]):
             for every in (view.work, view.work_by_task)
         )
         queued = {**whole, **by_task}
-        submissions = {submission_of(view.name, job) for job in view.jobs or () if job.array_id}
+        submissions = {submission_of(view.name, job) for job in view.jobs or ()}
         for identity, notice in view.notices.items():
-            # The array is now divided in another way. Its tasks keep the time that they were promised.
+            # A requeued job, or an array that is now divided in another way, keeps the time that it was promised.
             is_regrouped = identity not in (by_task if notice.rule == IDLE else whole)
             if is_regrouped and view.now < notice.due and parts_of(identity)[0] in submissions:
                 continue

@@ -16,8 +16,8 @@ def identity_of(cluster: str, target: str, jobs: Sequence[Job]) -> str:
 
 
 def submission_of(cluster: str, job: Job) -> str:
-    """The identity of a notice for all that came from the job's sbatch."""
-    return identity_of(cluster, str(family_of(job)), [job])
+    """All that came from the job's sbatch, also after a requeue. If Slurm reuses the id, a release only waits."""
+    return f"{cluster}/{family_of(job)}/{job.uid}"
 
 
 def parts_of(identity: str) -> tuple[str, list[int]]:
@@ -25,7 +25,7 @@ def parts_of(identity: str) -> tuple[str, list[int]]:
     cluster, _slash, rest = identity.partition("/")
     target, _slash, rest = rest.partition("/")
     family, _underscore, tasks = target.partition("_")
-    return f"{cluster}/{family}/{rest}", numbers_in(tasks.strip("[]"))
+    return f"{cluster}/{family}/{rest.partition('/')[0]}", numbers_in(tasks.strip("[]"))
 
 
 class Promises:

@@ -14,8 +14,8 @@ from .holds import is_held_by_a_person
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
-# What follows the name of a misspelt mark. That may be a member of JSON.
-_OWNERS_VALUE = re.compile(r'=(\S*)|"?\s*[=:]\s*"?([^\s"]*)')
+# What follows the name of a misspelt mark. That may be a member of JSON, or lack the equals sign.
+_OWNERS_VALUE = re.compile(r'=(\S*)|"?\s*[=:]\s*"?([^\s"]*)|[^a-z]{0,4}([a-z]+:[^\s"]+)')
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
 _STEPPED = re.compile(r"([0-9]+)-([0-9]+):([1-9][0-9]*)")
@@ -96,8 +96,14 @@ def owners_in(comment: str, recorded: Iterable[Owner] = ()) -> frozenset[Owner |
     """A misspelt mark counts only beside another owner, so it can keep a job and never makes one a leak."""
     words = as_words(comment)
     owners = frozenset({*map(parse_owner, _OWNER.findall(words)), *recorded})
-    values = (_OWNERS_VALUE.match(words, end) for _start, end in (spans_of("owner", words) if owners else ()))
-    return owners.union(parse_owner(value[1] or value[2] or "") for value in values if value)
+    if not owners:
+        return owners
+    ends = {
+        *(end for _start, end in spans_of("owner", words)),
+        *(it.end() for it in re.finditer("noleak-owner", words)),
+    }
+    values = filter(None, (_OWNERS_VALUE.match(words, end) for end in ends))
+    return owners.union(parse_owner(value[1] or value[2] or value[3] or "") for value in values)
 
 
 def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:

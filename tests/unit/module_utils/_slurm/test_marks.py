@@ -42,11 +42,26 @@ def test_a_mark_that_is_missing_off_or_expired_keeps_nothing(text):
     [
         *("noleak_keep", "NOLEAK_KEEP=true", "noleak.keep", "noleak:keep", "noleakkeep", "noleak-cluster/keep"),
         *("noleak-kep", "noleak-keeep", "noleak-kepe", "nolaek-keep", "noleak.cluster/kep=true", "noleak: keep"),
+        *("noleak\N{EN DASH}keep", "noleak\N{NO-BREAK SPACE}keep", "no1eak-keep"),
     ],
 )
 def test_a_misspelt_keep_word_keeps_and_can_be_taken_away(word):
     assert kept_by(f"noleak-owner=run:ci/1 {word}", "job 1", now=2e9)
     assert without_keep_marks(f"mine {word}") == "mine"
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        r'"note": "mine\tnoleak-kep"',
+        r'"note": "noleak\u2013keep"',
+        r'"noleak.cluster\/keep": "true"',
+        '"noleak": "keep"',
+        '"noleak": {"keep": true}',
+    ],
+)
+def test_json_does_not_hide_a_keep_word(member):
+    assert kept_by(f'[{{"noleak": "noleak-owner={DEAD}"}}, {{{member}}}]', "job 1", now=2e9)
 
 
 @pytest.mark.parametrize("text", ["noleak_keep=false", "noleak_keeper", "noleak-owner=heartbeat:/run/noleak/keep.7"])
@@ -59,11 +74,16 @@ def test_a_path_or_a_longer_word_is_no_misspelt_keep_word(text):
     [
         *(f"{name}={LIVE}" for name in ("noleak_owner", "noleak-onwer", "noleak-ownr", "nolaek-owner", "noleak owner")),
         *(f"noleak-owners={LIVE}", f"noleak-owner:{LIVE}", f"noleak-owner = {LIVE}", f'"noleak-owner":"{LIVE}"}}'),
+        *(f"noleak-owner{between}{LIVE}" for between in (" ", "2=", "-", "")),
     ],
 )
 def test_a_misspelt_owner_counts_only_beside_another(second):
     assert set(map(str, owners_in(f"noleak-owner={DEAD} {second}"))) == {DEAD, LIVE}
     assert not owners_in(second)
+
+
+def test_an_owner_counts_that_follows_another_without_a_space():
+    assert LIVE in map(str, owners_in(f"noleak-owner={DEAD}noleak-owner={LIVE}"))
 
 
 def others_in(comment):

@@ -23,4 +23,5 @@ def test_a_notice_bears_on_the_tasks_that_it_was_given_for(target, tasks, is_pro
     promises = Promises("lab", [Notice(f"lab/{target}/{task.uid}/{task.submitted}", "owner_gone", "cancel", 1, 100)])
 
     assert promises.until(task) == (100 if is_promised else 0)
-    assert promises.until(task._replace(submitted=task.submitted + 1)) == 0
+    assert promises.until(task._replace(submitted=task.submitted + 1)) == promises.until(task)
+    assert promises.until(task._replace(uid=task.uid + 1)) == 0
