@@ -2,7 +2,7 @@ import pytest
 
 from lab import objects
 from lab.wait import until
-from support.kube_cases import GANG, discover, member, named
+from support.kube_cases import GANG, LEADER, discover, member, named
 from support.running import run_playbook
 
 
@@ -145,3 +145,20 @@ def test_cleanup_yml_finds_gangs_and_tears_down_the_named_ones(scene, proxy):
     assert run_playbook("cleanup.yml", env=scene.lab.env(), variables=variables).returncode == 0
     assert scene.gone(asked_for)
     assert scene.untouched(*spared)
+
+
+def test_a_live_leader_with_a_slip_in_either_label_saves_its_workers(scene):
+    slips = {
+        "in-gang": {"scheduling.x-k8s.io/gang_id": "in-gang", **LEADER},
+        "in-role": {GANG: "in-role", "noleak.cluster/role": "leeder"},
+    }
+    leaders = [scene.pod(f"{gang}-second", labels=labels) for gang, labels in slips.items()]
+    workers = [scene.pod(f"{gang}-worker", labels={GANG: gang}) for gang in (*slips, "ended")]
+    for gang in (*slips, "ended"):
+        scene.finish(scene.pod(f"{gang}-first", labels={GANG: gang, **LEADER}))
+
+    result = scene.sweep(gangs=True)
+
+    assert result.outcomes["ended-worker"] == ("leader_ended", "done")
+    assert result.outcomes["in-gang-worker"] == result.outcomes["in-role-worker"] == ("leader_ended", "reported")
+    assert scene.untouched(*leaders, *workers[:2])

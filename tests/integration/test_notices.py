@@ -222,6 +222,20 @@ def test_an_array_keeps_its_notice_when_it_is_divided_or_joined(head):
     assert [len(head.states(job)) for job in (divided, joined)] == [3, 3]
 
 
+def test_a_task_is_not_told_that_it_is_safe_while_its_array_is_to_be_stopped(head):
+    folder, array = head.folder / "notices", head.submit(DEAD, "--array=1-2")
+    until(lambda: head.states(array) == ["RUNNING"] * 2, "both tasks to run")
+    head.slurm.run("scontrol", "update", f"JobId={array}_1", f"Comment=noleak-owner={DEAD} noleak-keep")
+    dues = [each.get("due") for each in head.sweep(notice="1s", notice_dir=folder)["findings"]]
+    head.slurm.run("scontrol", "update", f"JobId={array}_1", f"Comment=noleak-owner={DEAD} ")
+    until(lambda: time.time() > datetime.fromisoformat(next(filter(None, dues))).timestamp() + 1, "the notice's end")
+
+    result = head.sweep(notice="1h", notice_dir=folder)
+
+    assert by_id(result) == {array: ("owner_gone", "warned")} and len(list(folder.iterdir())) == 1
+    assert "notice given" in str(result) and "withdrawn" not in str(result)
+
+
 def test_a_job_that_is_requeued_under_a_notice_keeps_its_time(head):
     folder, job = head.folder / "notices", head.submit(DEAD, "--requeue")
     (first,) = head.sweep(notice="1h", notice_dir=folder)["findings"]

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import accumulate
 
-_PREFIXES = ("noleak", "noleakcluster", "noleakio", "noleakclusterio", "clusternoleak")
+_PREFIXES = ("noleak", "noleakcluster", "noleakio", "noleakclusterio", "clusternoleak", "clusternoleakio")
 _MARKS = {"keep": "keep", "kept": "keep", "keepuntil": "keep", "keepalive": "keep", "owner": "owner", "role": "role"}
 _SPELLINGS = {prefix + word: mark for prefix in _PREFIXES for word, mark in _MARKS.items()}
-_WORD = re.compile("[a-z]+")
+_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
 
 
 @lru_cache(maxsize=4096)
@@ -19,7 +19,7 @@ def mark_meant_by(name: str) -> str | None:
 
     More words may follow keep, as in keep-for-debugging.
     """
-    words = _WORD.findall(name.lower())
+    words = [word.lower() for word in _WORD.findall(name)]
     letters = "".join(words)
     # One slip cannot spoil both halves of "noleak".
     if not any(half in letters[:14] for half in ("no", "ak")):

@@ -16,7 +16,7 @@ _KEEP_WORD = "noleak-keep"
 _KEEP = re.compile(rf"{_KEEP_WORD}|{re.escape(KEEP)}", re.IGNORECASE)
 _VALUE = re.compile(r"=(\S*)")
 # A slip counts too, unless it is part of another word or of a path. Anything but letters may divide its parts.
-_FIRST_PART = re.compile(r"(?<![\w/.-])[a-z]{2,}", re.IGNORECASE)
+_FIRST_PART = re.compile(r"(?<![\w/.-])[a-z0-9]{2,}", re.IGNORECASE)
 _NEXT_PART = re.compile(r"[^a-z]{1,5}[a-z]+", re.IGNORECASE)
 _MOST_PARTS = 5
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'

@@ -76,7 +76,8 @@ class JobNotices(NoticeBoard[JobsView, Finding]):
             if cluster == view.name and (work is None or all(map(view.is_in_partitions, work.jobs))):
                 # The id of a job that has left may be another job's by now.
                 subject = Subject("SlurmJob", "", printable(target, 60), target if work else identity)
-                yield Posted(subject, notice, work.jobs if work else (), has_left=work is None)
+                # A regrouped task may still be stopped with its array, so it is not told that it is safe.
+                yield Posted(subject, notice, work.jobs if work else (), has_left=is_regrouped)
 
     def remove(self, posted: Posted, text: str) -> None:
         self._files.remove(posted.notice)

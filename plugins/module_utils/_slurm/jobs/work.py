@@ -14,8 +14,10 @@ from .holds import is_held_by_a_person
 from .ledger import Record
 
 _OWNER = re.compile(r"(?<![\w-])noleak-owner=(\S*)")
-# What follows the name of a misspelt mark. That may be a member of JSON, or lack the equals sign.
-_OWNERS_VALUE = re.compile(r'=(\S*)|"?\s*[=:]\s*"?([^\s"]*)|[^a-z]{0,4}([a-z]+:[^\s"]+)')
+# What follows the name of a misspelt mark. That may be a member of JSON, lack the equals sign, or have more words.
+_OWNERS_VALUE = re.compile(
+    r'=(\S*)|"?\s*[=:]\s*"?([^\s"]*)|[^a-z]{0,4}([a-z]+:[^\s"]+)|[^\s=:]{1,30}\s*[=:]\s*"?([a-z]+:[^\s"]+)'
+)
 _ATTEMPT = re.compile(r"(?<![\w-])noleak-attempt=([A-Za-z0-9_-]+)")
 _TASKS = re.compile(r"([0-9][0-9,:-]*)(?:%[0-9]+)?")
 _STEPPED = re.compile(r"([0-9]+)-([0-9]+):([1-9][0-9]*)")
@@ -103,7 +105,7 @@ def owners_in(comment: str, recorded: Iterable[Owner] = ()) -> frozenset[Owner |
         *(it.end() for it in re.finditer("noleak-owner", words)),
     }
     values = filter(None, (_OWNERS_VALUE.match(words, end) for end in ends))
-    return owners.union(parse_owner(value[1] or value[2] or value[3] or "") for value in values)
+    return owners.union(parse_owner("".join(value.groups(""))) for value in values)
 
 
 def group(jobs: Sequence[Job], attribution: Attribution) -> Iterator[Work]:

@@ -20,7 +20,16 @@ def test_every_single_slip_still_means_the_mark(prefix, mark):
     assert {mark_meant_by(name) for name in slips_of(prefix + mark)} == {mark}
 
 
-@pytest.mark.parametrize("name", ["noleak.cluster/kept", "cluster.noleak/keep", "noleak.cluster/kep-for-debugging"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "noleak.cluster/kept",
+        "cluster.noleak/keep",
+        "noleak.cluster/kep-for-debugging",
+        "noleak.cluster/keepReason",
+        "cluster.noleak.io/keep",
+    ],
+)
 def test_other_ways_to_say_keep_count(name):
     assert mark_meant_by(name) == "keep"
 

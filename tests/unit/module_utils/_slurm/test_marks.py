@@ -42,7 +42,7 @@ def test_a_mark_that_is_missing_off_or_expired_keeps_nothing(text):
     [
         *("noleak_keep", "NOLEAK_KEEP=true", "noleak.keep", "noleak:keep", "noleakkeep", "noleak-cluster/keep"),
         *("noleak-kep", "noleak-keeep", "noleak-kepe", "nolaek-keep", "noleak.cluster/kep=true", "noleak: keep"),
-        *("noleak\N{EN DASH}keep", "noleak\N{NO-BREAK SPACE}keep", "no1eak-keep"),
+        *("noleak\N{EN DASH}keep", "noleak\N{NO-BREAK SPACE}keep", "no1eak-keep", "n0leak-keep"),
     ],
 )
 def test_a_misspelt_keep_word_keeps_and_can_be_taken_away(word):
@@ -74,7 +74,8 @@ def test_a_path_or_a_longer_word_is_no_misspelt_keep_word(text):
     [
         *(f"{name}={LIVE}" for name in ("noleak_owner", "noleak-onwer", "noleak-ownr", "nolaek-owner", "noleak owner")),
         *(f"noleak-owners={LIVE}", f"noleak-owner:{LIVE}", f"noleak-owner = {LIVE}", f'"noleak-owner":"{LIVE}"}}'),
-        *(f"noleak-owner{between}{LIVE}" for between in (" ", "2=", "-", "")),
+        *(f"noleak-owner{between}{LIVE}" for between in (" ", "2=", "-", "", "-b=")),
+        *(f'"noleak-owner2": "{LIVE}"}}', f"n0leak-owner={LIVE}"),
     ],
 )
 def test_a_misspelt_owner_counts_only_beside_another(second):
