@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lab.wait import until
-from support.dispatching import LIVE, comment_of, wrap
+from support.dispatching import DEAD, LIVE, by_id, comment_of, wrap
 from support.spank import plugin_options
 
 
@@ -152,3 +152,47 @@ def test_the_wrapper_submits_what_sbatch_would_with_every_comment_under_any_opti
     assert found["het"][1][:2] == ["het 1 one", "het 2 noleak-keep"]
     assert len(list(head.ledger.iterdir())) == sum(code == 0 for code, _ in found.values())
     assert wrap(head, LIVE, "--wrap", "true", "--job-name").returncode == 125
+
+
+@pytest.mark.parametrize("sweeps_between", [0, 1])
+@pytest.mark.parametrize("through", ["wrapper", "module"])
+def test_an_earlier_attempt_cannot_remove_what_a_forgotten_retry_has_left(head, through, sweeps_between):
+    shared, its_own = head.workspace("shared"), head.workspace("own")
+    first = head.record("first", DEAD, shared, its_own)
+    os.utime(first, (1e9, 1e9))
+    if through == "wrapper":
+        job = wrap(head, LIVE, "--parsable", "--hold", "--wrap", "true", WORKSPACES=shared).stdout.strip()
+    else:
+        head.dispatch(owner=LIVE, attempt="2", workspaces=[str(shared)])
+    for _sweep in range(sweeps_between):
+        head.sweep()
+        assert first.exists() and shared.exists() and not its_own.exists()
+
+    if through == "wrapper":
+        subprocess.run([*head.wrapper_command()[:2], "--noleak-forget", job], env=head.wrapper_env(LIVE), check=True)
+    else:
+        head.dispatch(owner=LIVE, attempt="2", state="absent")
+
+    assert list(head.ledger.iterdir()) == [first] and first.stat().st_mtime == 1e9
+    assert by_id(head.sweep()) == {"first.json": ("dispatch_left", "done")}
+    assert shared.exists() and not its_own.exists() and not first.exists()
+
+
+@pytest.mark.parametrize("through", ["wrapper", "module"])
+def test_forgetting_leaves_a_later_record_one_of_the_same_owner_and_one_that_others_can_write(head, through):
+    shared = head.workspace("shared")
+    job = wrap(head, LIVE, "--parsable", "--hold", "--wrap", "true", WORKSPACES=shared).stdout.strip()
+    later, unsafe = head.record("later", DEAD, shared), head.record("unsafe", DEAD, shared)
+    os.utime(later, (4e9, 4e9))
+    sibling = head.record("sibling", LIVE, shared)
+    for path in (unsafe, sibling):
+        os.utime(path, (1e9, 1e9))
+    unsafe.chmod(0o666)
+    before = {path: path.read_bytes() for path in (later, unsafe, sibling)}
+
+    if through == "wrapper":
+        subprocess.run([*head.wrapper_command()[:2], "--noleak-forget", job], env=head.wrapper_env(LIVE), check=True)
+    else:
+        head.dispatch(owner=LIVE, job_id=int(job), state="absent")
+
+    assert {path: path.read_bytes() for path in head.ledger.iterdir()} == before

@@ -59,7 +59,9 @@ def test_the_module_still_removes_the_records_that_it_wrote(release, ledger):
     for each in load(release / "dispatched.json"):
         if each["written_by"] == "module":
             options = {**each, "ledger_dir": ledger.folder, "attempt": "1", "job_id": None}
-            assert len(Dispatch(options).remove(check_mode=False)) == 1
+            before = len(ledger.read()[0])
+            Dispatch(options).remove(check_mode=False)
+            assert [len(found) for found in ledger.read()] == [before - 1, 0]
 
     assert {record.attempt == record.id for record in ledger.read()[0]} == {True}, "only the wrapper's are left"
 

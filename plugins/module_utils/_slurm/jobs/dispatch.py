@@ -5,14 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..._core.errors import InputError, NoleakError
 from ..._core.text import quoted, some
 from ..._owners.reference import controller_of, controller_of_caller, required_owner, same_but_for_controller
 from ..model import Job
-from .ledger import Damaged, Ledger, Record, decode, encode, looks_incomplete
+from .ledger import Damaged, Ledger, Record, decode, encode, looks_incomplete, without
 from .unreadable import describe_unreadable
 from .work import family_of
 
@@ -58,7 +58,7 @@ class Dispatch:
             )
         if job is None and self._job_id is not None:
             job = (self._job_id, self._submit_time(read_jobs()))
-        content = encode(self._owner, self._attempt, job, workspaces, agent)
+        content = encode(self._owner, self._attempt, job, workspaces, agent, inherits=not earlier or earlier.inherits)
         try:
             decode(content)
         except ValueError as fault:
@@ -70,12 +70,18 @@ class Dispatch:
         return [f"write {self.path}"]
 
     def remove(self, *, check_mode: bool) -> list[str]:
-        meant = [record for record in self._ledger.read()[0] if self._is_meant(record)]
+        records = self._ledger.read()[0]
+        meant = [record for record in records if self._is_meant(record)]
         if len(controllers := sorted({name for record in meant if (name := controller_of(record.owner))})) > 1:
             raise InputError(f"{some(controllers)} each have such a record; add @ and the controller's URL to owner.")
-        for record in () if check_mode else meant:
-            self._ledger.drop(record)
-        return [f"remove {os.path.join(self._ledger.folder, record.id)}.json" for record in meant]
+        struck = dict(_struck_from_earlier(meant, records))
+        if not check_mode:
+            for record, content in struck.items():
+                self._ledger.write(record.id, content, record.written)
+            for record in meant:
+                self._ledger.drop(record)
+        changes = (*(("write", record) for record in struck), *(("remove", record) for record in meant))
+        return [f"{verb} {os.path.join(self._ledger.folder, record.id)}.json" for verb, record in changes]
 
     def _is_meant(self, record: Record) -> bool:
         if record.uid != os.geteuid() or not same_but_for_controller(record.owner, self._owner):
@@ -94,6 +100,18 @@ class Dispatch:
         if any(job.uid != os.geteuid() for job in named):
             raise InputError(f"Job {self._job_id} is {named[0].user}'s, and not this user's; become that user.")
         return min((job.submitted for job in named), default=None)
+
+
+def _struck_from_earlier(heirs: list[Record], records: list[Record]) -> Iterator[tuple[Record, bytes]]:
+    """Or a sweep would remove, for an earlier attempt, what an heir has left there. noleak-sbatch has a copy."""
+    for record in records:
+        later = (heir for heir in heirs if heir.uid == record.uid and record.written <= heir.written)
+        # The jobs of one owner may share a workspace, and each record must still release it.
+        names = {
+            name for heir in later if heir.owner != record.owner for name in (*heir.workspaces, heir.agent) if name
+        }
+        if record not in heirs and not names.isdisjoint((*record.workspaces, record.agent)):
+            yield record, without(record, names)
 
 
 def _digest(*parts: object) -> str:

@@ -8,6 +8,7 @@ import os
 import re
 import stat
 import tempfile
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from ..._core.errors import ActionFailed, InputError, NoleakError, TryAgain
@@ -40,6 +41,8 @@ class Record(NamedTuple):
     # The Jenkins that has the agent, and the Slurm cluster that has the job, where the record says so.
     controller: str | None = None
     cluster: str | None = None
+    # Whoever forgets it first strikes its workspaces and agent from the user's earlier records.
+    inherits: bool = False
 
 
 class Damaged(NamedTuple):
@@ -51,7 +54,13 @@ class Damaged(NamedTuple):
 
 
 def encode(
-    owner: Owner, attempt: str, job: tuple[int, int | None] | None, workspaces: list[str], agent: str | None
+    owner: Owner,
+    attempt: str,
+    job: tuple[int, int | None] | None,
+    workspaces: list[str],
+    agent: str | None,
+    *,
+    inherits: bool = False,
 ) -> bytes:
     fields = {
         "format": FORMAT,
@@ -61,6 +70,19 @@ def encode(
         "workspaces": workspaces,
         "jenkins_agent": agent,
     }
+    return _as_bytes({**fields, "inherits": True} if inherits else fields)
+
+
+def without(record: Record, names: Container[str | None]) -> bytes:
+    """The record's content, less the workspaces and the agent among `names`."""
+    fields = json.loads(record.content)
+    workspaces = [path for path in fields.get("workspaces") or () if os.path.normpath(path) not in names]
+    return _as_bytes(
+        {**fields, "workspaces": workspaces, "jenkins_agent": None if record.agent in names else record.agent}
+    )
+
+
+def _as_bytes(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, indent=1).encode() + b"\n"
 
 
@@ -100,6 +122,7 @@ def decode(content: bytes, record_id: str = "", uid: int = 0, written: float = 0
         frozenset(os.path.normpath(path) for path in workspaces if looks_incomplete(path)),
         controller_name(url) if url else controller_of(owner),
         _field(job, "cluster", str),
+        fields.get("inherits") is True,
     )
 
 
@@ -165,7 +188,7 @@ class Ledger:
             fault = f"it cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
             return Damaged(file_name, fault, found.st_mtime if found else None, content.decode(errors="replace"))
 
-    def write(self, record_id: str, content: bytes) -> None:
+    def write(self, record_id: str, content: bytes, written: float | None = None) -> None:
         try:
             descriptor, draft = tempfile.mkstemp(prefix=".", dir=self.folder)
         except OSError as error:
@@ -177,6 +200,8 @@ class Ledger:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
+            if written is not None:
+                os.utime(draft, (written, written))
             os.replace(draft, self._path(record_id))
         except OSError as error:
             with contextlib.suppress(OSError):

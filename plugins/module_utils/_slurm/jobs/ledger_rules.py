@@ -28,7 +28,7 @@ class _BusyRecords:
         self._heirs: dict[tuple[int, str | None], list[str]] = defaultdict(list)
         for each in records:
             self._by_agent[each.agent].append(each.id)
-            for name in () if each.id in cluster.agent_at_work else (*each.workspaces, each.agent):
+            for name in () if each.inherits or each.id in cluster.agent_at_work else (*each.workspaces, each.agent):
                 self._heirs[each.uid, name].append(each.id)
 
     def another_uses(self, name: str, record: Record) -> bool:
@@ -36,7 +36,7 @@ class _BusyRecords:
         return any(user != record.id for user in users)
 
     def another_will_release(self, name: str, record: Record) -> bool:
-        """Another attempt of the same user names it too."""
+        """Another attempt of the same user names it too, and may be forgotten without a change to this record."""
         return any(heir != record.id for heir in self._heirs.get((record.uid, name), ()))
 
 

@@ -102,3 +102,8 @@ def test_records_that_cannot_be_used_are_reported_and_a_live_one_is_not():
     assert outcomes(jobs_view(statuses=STATUSES, records=records, damaged=damaged)) == dict.fromkeys(
         ("foreign.json", "cut.json"), "record_unusable reported"
     )
+
+
+def test_the_record_stays_beside_a_retry_that_will_strike_the_workspace_from_it():
+    finding = row_of(others=[record("retry", LIVE, FOLDER)._replace(inherits=True)]).finding
+    assert finding.action is None and "also named by an attempt that may be live" in finding.evidence.text
