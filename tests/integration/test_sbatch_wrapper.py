@@ -154,6 +154,15 @@ def test_the_wrapper_submits_what_sbatch_would_with_every_comment_under_any_opti
     assert wrap(head, LIVE, "--wrap", "true", "--job-name").returncode == 125
 
 
+def forget(head, owner, job):
+    command = [*head.wrapper_command()[:2], "--noleak-forget", job]
+    return subprocess.run(command, env=head.wrapper_env(owner), check=True, capture_output=True, text=True).stderr
+
+
+def submit_held(head, owner, workspace):
+    return wrap(head, owner, "--parsable", "--hold", "--wrap", "true", WORKSPACES=workspace).stdout.strip()
+
+
 @pytest.mark.parametrize("sweeps_between", [0, 1])
 @pytest.mark.parametrize("through", ["wrapper", "module"])
 def test_an_earlier_attempt_cannot_remove_what_a_forgotten_retry_has_left(head, through, sweeps_between):
@@ -161,7 +170,7 @@ def test_an_earlier_attempt_cannot_remove_what_a_forgotten_retry_has_left(head, 
     first = head.record("first", DEAD, shared, its_own)
     os.utime(first, (1e9, 1e9))
     if through == "wrapper":
-        job = wrap(head, LIVE, "--parsable", "--hold", "--wrap", "true", WORKSPACES=shared).stdout.strip()
+        job = submit_held(head, LIVE, shared)
     else:
         head.dispatch(owner=LIVE, attempt="2", workspaces=[str(shared)])
     for _sweep in range(sweeps_between):
@@ -169,7 +178,7 @@ def test_an_earlier_attempt_cannot_remove_what_a_forgotten_retry_has_left(head, 
         assert first.exists() and shared.exists() and not its_own.exists()
 
     if through == "wrapper":
-        subprocess.run([*head.wrapper_command()[:2], "--noleak-forget", job], env=head.wrapper_env(LIVE), check=True)
+        forget(head, LIVE, job)
     else:
         head.dispatch(owner=LIVE, attempt="2", state="absent")
 
@@ -179,20 +188,36 @@ def test_an_earlier_attempt_cannot_remove_what_a_forgotten_retry_has_left(head, 
 
 
 @pytest.mark.parametrize("through", ["wrapper", "module"])
-def test_forgetting_leaves_a_later_record_one_of_the_same_owner_and_one_that_others_can_write(head, through):
+def test_forgetting_leaves_a_record_of_the_same_owner_and_one_that_others_can_write(head, through):
     shared = head.workspace("shared")
-    job = wrap(head, LIVE, "--parsable", "--hold", "--wrap", "true", WORKSPACES=shared).stdout.strip()
-    later, unsafe = head.record("later", DEAD, shared), head.record("unsafe", DEAD, shared)
-    os.utime(later, (4e9, 4e9))
-    sibling = head.record("sibling", LIVE, shared)
-    for path in (unsafe, sibling):
-        os.utime(path, (1e9, 1e9))
+    job = submit_held(head, LIVE, shared)
+    unsafe, sibling = head.record("unsafe", DEAD, shared), head.record("sibling", LIVE, shared)
     unsafe.chmod(0o666)
-    before = {path: path.read_bytes() for path in (later, unsafe, sibling)}
+    before = {path: path.read_bytes() for path in (unsafe, sibling)}
 
     if through == "wrapper":
-        subprocess.run([*head.wrapper_command()[:2], "--noleak-forget", job], env=head.wrapper_env(LIVE), check=True)
+        forget(head, LIVE, job)
     else:
         head.dispatch(owner=LIVE, job_id=int(job), state="absent")
 
     assert {path: path.read_bytes() for path in head.ledger.iterdir()} == before
+
+
+def test_retries_that_are_forgotten_at_the_same_time_are_all_spared(head):
+    folders = [head.workspace(f"part-{number}") for number in range(8)]
+    first = head.record("first", DEAD, *folders)
+    jobs = [submit_held(head, LIVE, folder) for folder in folders]
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        assert set(pool.map(lambda job: forget(head, LIVE, job), jobs)) == {""}
+
+    head.sweep()
+    assert all(folder.exists() for folder in folders) and not first.exists()
+
+
+def test_forgetting_takes_the_id_as_sbatch_prints_it_and_says_if_it_finds_no_record(head):
+    path = head.record("far", LIVE)
+    path.write_text(json.dumps({"format": 1, "owner": LIVE, "job": {"id": 7, "cluster": "east"}}))
+
+    assert "nothing was forgotten" in forget(head, LIVE, "7;west") and path.exists()
+    assert forget(head, LIVE, "7;east") == "" and not path.exists()

@@ -12,7 +12,7 @@ from ..._core.errors import InputError, NoleakError
 from ..._core.text import quoted, some
 from ..._owners.reference import controller_of, controller_of_caller, required_owner, same_but_for_controller
 from ..model import Job
-from .ledger import Damaged, Ledger, Record, decode, encode, looks_incomplete, without
+from .ledger import Damaged, Ledger, Record, decode, encode, looks_incomplete, sparing
 from .unreadable import describe_unreadable
 from .work import family_of
 
@@ -41,6 +41,10 @@ class Dispatch:
         ]
 
     def add(self, read_jobs: Callable[[], list[Job]], *, check_mode: bool) -> list[str]:
+        with self._ledger.locked(self.id):
+            return self._add(read_jobs, check_mode)
+
+    def _add(self, read_jobs: Callable[[], list[Job]], check_mode: bool) -> list[str]:
         earlier = self._ledger.read_one(f"{self.id}.json")
         if isinstance(earlier, Damaged):
             raise InputError(f"{self.path} is in the way, and {earlier.fault}; remove it or choose another attempt.")
@@ -58,7 +62,8 @@ class Dispatch:
             )
         if job is None and self._job_id is not None:
             job = (self._job_id, self._submit_time(read_jobs()))
-        content = encode(self._owner, self._attempt, job, workspaces, agent, inherits=not earlier or earlier.inherits)
+        inherits, spares = (earlier.inherits, earlier.spares) if earlier else (True, frozenset())
+        content = encode(self._owner, self._attempt, job, workspaces, agent, inherits=inherits, spares=spares)
         try:
             decode(content)
         except ValueError as fault:
@@ -74,14 +79,19 @@ class Dispatch:
         meant = [record for record in records if self._is_meant(record)]
         if len(controllers := sorted({name for record in meant if (name := controller_of(record.owner))})) > 1:
             raise InputError(f"{some(controllers)} each have such a record; add @ and the controller's URL to owner.")
-        struck = dict(_struck_from_earlier(meant, records))
+        shared = dict(_shared_with_other_owners(meant, records))
         if not check_mode:
-            for record, content in struck.items():
-                self._ledger.write(record.id, content, record.written)
+            for record, names in shared.items():
+                self._spare(record.id, names)
             for record in meant:
                 self._ledger.drop(record)
-        changes = (*(("write", record) for record in struck), *(("remove", record) for record in meant))
+        changes = (*(("write", record) for record in shared), *(("remove", record) for record in meant))
         return [f"{verb} {os.path.join(self._ledger.folder, record.id)}.json" for verb, record in changes]
+
+    def _spare(self, record_id: str, names: set[str]) -> None:
+        with self._ledger.locked(record_id):
+            if isinstance(current := self._ledger.read_one(f"{record_id}.json"), Record):
+                self._ledger.write(record_id, sparing(current, names), current.written)
 
     def _is_meant(self, record: Record) -> bool:
         if record.uid != os.geteuid() or not same_but_for_controller(record.owner, self._owner):
@@ -102,16 +112,15 @@ class Dispatch:
         return min((job.submitted for job in named), default=None)
 
 
-def _struck_from_earlier(heirs: list[Record], records: list[Record]) -> Iterator[tuple[Record, bytes]]:
-    """Or a sweep would remove, for an earlier attempt, what an heir has left there. noleak-sbatch has a copy."""
+def _shared_with_other_owners(forgotten: list[Record], records: list[Record]) -> Iterator[tuple[Record, set[str]]]:
+    """What each record must spare, or a sweep would remove what the forgotten have left. noleak-sbatch has a copy."""
     for record in records:
-        later = (heir for heir in heirs if heir.uid == record.uid and record.written <= heir.written)
         # The jobs of one owner may share a workspace, and each record must still release it.
-        names = {
-            name for heir in later if heir.owner != record.owner for name in (*heir.workspaces, heir.agent) if name
-        }
-        if record not in heirs and not names.isdisjoint((*record.workspaces, record.agent)):
-            yield record, without(record, names)
+        others = (each for each in forgotten if each.uid == record.uid and each.owner != record.owner)
+        names = {name for each in others for name in (*each.workspaces, each.agent) if name}
+        names = names.intersection((*record.workspaces, record.agent)) - record.spares
+        if names and record not in forgotten:
+            yield record, names
 
 
 def _digest(*parts: object) -> str:

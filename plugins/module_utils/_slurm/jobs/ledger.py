@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import json
 import os
 import re
 import stat
 import tempfile
-from collections.abc import Container
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..._core.errors import ActionFailed, InputError, NoleakError, TryAgain
@@ -41,8 +42,10 @@ class Record(NamedTuple):
     # The Jenkins that has the agent, and the Slurm cluster that has the job, where the record says so.
     controller: str | None = None
     cluster: str | None = None
-    # Whoever forgets it first strikes its workspaces and agent from the user's earlier records.
+    # Whoever forgets it first adds its workspaces and agent to `spares` in the user's other records.
     inherits: bool = False
+    # What a forgotten attempt named too. This record still protects it, and never removes it.
+    spares: frozenset[str] = frozenset()
 
 
 class Damaged(NamedTuple):
@@ -61,6 +64,7 @@ def encode(
     agent: str | None,
     *,
     inherits: bool = False,
+    spares: Iterable[str] = (),
 ) -> bytes:
     fields = {
         "format": FORMAT,
@@ -70,20 +74,16 @@ def encode(
         "workspaces": workspaces,
         "jenkins_agent": agent,
     }
-    return _as_bytes({**fields, "inherits": True} if inherits else fields)
+    return _as_bytes({**fields, "inherits": True} if inherits else fields, spares)
 
 
-def without(record: Record, names: Container[str | None]) -> bytes:
-    """The record's content, less the workspaces and the agent among `names`."""
-    fields = json.loads(record.content)
-    workspaces = [path for path in fields.get("workspaces") or () if os.path.normpath(path) not in names]
-    return _as_bytes(
-        {**fields, "workspaces": workspaces, "jenkins_agent": None if record.agent in names else record.agent}
-    )
+def sparing(record: Record, names: Iterable[str]) -> bytes:
+    return _as_bytes(json.loads(record.content), record.spares.union(names))
 
 
-def _as_bytes(fields: dict[str, Any]) -> bytes:
-    return json.dumps(fields, indent=1).encode() + b"\n"
+def _as_bytes(fields: dict[str, Any], spares: Iterable[str]) -> bytes:
+    names = sorted(spares)
+    return json.dumps({**fields, "spares": names} if names else fields, indent=1).encode() + b"\n"
 
 
 def decode(content: bytes, record_id: str = "", uid: int = 0, written: float = 0.0) -> Record:
@@ -123,6 +123,7 @@ def decode(content: bytes, record_id: str = "", uid: int = 0, written: float = 0
         controller_name(url) if url else controller_of(owner),
         _field(job, "cluster", str),
         fields.get("inherits") is True,
+        frozenset(map(str, _field(fields, "spares", list) or ())),
     )
 
 
@@ -177,7 +178,8 @@ class Ledger:
                 found = os.fstat(file.fileno())
                 content = file.read(LARGEST_RECORD + 1)
                 # With a hard link or write access, another user could forge a record of this file's owner.
-                if found.st_nlink != 1:
+                # A record that was replaced a moment ago has no link at all.
+                if found.st_nlink > 1:
                     raise ValueError("it is a hard link; remove its other names")
                 if found.st_mode & (stat.S_IWOTH | stat.S_IWGRP):
                     raise ValueError("others can write it; give it the mode 600")
@@ -187,6 +189,21 @@ class Ledger:
         except (OSError, ValueError) as error:
             fault = f"it cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
             return Damaged(file_name, fault, found.st_mtime if found else None, content.decode(errors="replace"))
+
+    @contextlib.contextmanager
+    def locked(self, record_id: str) -> Iterator[None]:
+        """Keeps two changes to one record apart. A missing record, or a file system without locks, gets no lock."""
+        path = self._path(record_id)
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):
+                while True:
+                    descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
+                    held.callback(os.close, descriptor)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+                    # The one who had the lock may have replaced the file.
+                    if os.path.samestat(os.fstat(descriptor), os.lstat(path)):
+                        break
+            yield
 
     def write(self, record_id: str, content: bytes, written: float | None = None) -> None:
         try:

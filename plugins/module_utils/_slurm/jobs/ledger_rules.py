@@ -82,7 +82,7 @@ def _release(cluster: Snapshot, record: Record, busy: _BusyRecords, evidence: Ev
         state = cluster.leftovers.get((record.id, name), "was not looked at")
         if state is False:
             continue
-        if busy.another_will_release(name, record):
+        if name in record.spares or busy.another_will_release(name, record):
             passed_on.append(printable(name, 100))
             continue
         if state is True and name in record.incomplete:

@@ -104,6 +104,11 @@ def test_records_that_cannot_be_used_are_reported_and_a_live_one_is_not():
     )
 
 
-def test_the_record_stays_beside_a_retry_that_will_strike_the_workspace_from_it():
+def test_the_record_stays_beside_a_retry_that_will_tell_it_to_spare_the_workspace():
     finding = row_of(others=[record("retry", LIVE, FOLDER)._replace(inherits=True)]).finding
+    assert finding.action is None and "also named by an attempt that may be live" in finding.evidence.text
+
+
+def test_a_live_record_still_protects_what_it_spares():
+    finding = row_of(others=[record("live", LIVE, FOLDER)._replace(inherits=True, spares=frozenset([FOLDER]))]).finding
     assert finding.action is None and "also named by an attempt that may be live" in finding.evidence.text
