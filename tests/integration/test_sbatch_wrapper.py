@@ -221,3 +221,14 @@ def test_forgetting_takes_the_id_as_sbatch_prints_it_and_says_if_it_finds_no_rec
 
     assert "nothing was forgotten" in forget(head, LIVE, "7;west") and path.exists()
     assert forget(head, LIVE, "7;east") == "" and not path.exists()
+
+
+def test_two_sweeps_release_a_workspace_and_both_records_if_the_retry_has_ended_too(head):
+    shared = head.workspace("shared")
+    head.record("first", DEAD, shared)
+    assert wrap(head, DEAD, "--begin", "now+1hour", "--wrap", "true", WORKSPACES=shared).returncode == 0
+
+    head.sweep()
+    head.sweep()
+
+    assert not shared.exists() and not list(head.ledger.iterdir())
