@@ -55,7 +55,7 @@ soak: setup
 	.venv/bin/python -m soak $(ARGS)
 
 bench: setup
-	.venv/bin/python -m benchmarks $(ARGS)
+	PYTHONPATH=tests:collections .venv/bin/python -m benchmarks $(ARGS)
 
 generated: setup
 	PYTHONPATH=tests:collections .venv/bin/python -m support.rule_names
