@@ -241,6 +241,8 @@ def test_a_job_that_is_requeued_under_a_notice_keeps_its_time(head):
     (first,) = head.sweep(notice="1h", notice_dir=folder)["findings"]
     head.slurm.run("scontrol", "requeue", job)
     until(lambda: head.states(job) == ["PENDING"], "the job to be queued again")
+    # Slurm dates a job that is requeued within its first second ahead, and a future time is too young.
+    time.sleep(1)
 
     for _run in range(2):
         (later,) = head.sweep(notice="1h", notice_dir=folder)["findings"]
