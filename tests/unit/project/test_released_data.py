@@ -60,7 +60,9 @@ def test_the_module_still_removes_the_records_that_it_wrote(release, ledger):
         if each["written_by"] == "module":
             options = {**each, "ledger_dir": ledger.folder, "attempt": "1", "job_id": None}
             before = len(ledger.read()[0])
-            Dispatch(options).remove(check_mode=False)
+            changes = Dispatch(options).remove(check_mode=False)
+            # It also writes each record that must now spare its workspace.
+            assert len([change for change in changes if not change.startswith("write ")]) == 1
             assert [len(found) for found in ledger.read()] == [before - 1, 0]
 
     assert {record.attempt == record.id for record in ledger.read()[0]} == {True}, "only the wrapper's are left"

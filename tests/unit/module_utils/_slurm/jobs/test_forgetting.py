@@ -1,7 +1,11 @@
 """Forgetting a record tells the records of other owners to spare what it named."""
 
+import errno
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
+import pytest
+from ansible_collections.noleak.cluster.plugins.module_utils._core.errors import ActionFailed
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.dispatch import Dispatch
 from ansible_collections.noleak.cluster.plugins.module_utils._slurm.jobs.ledger import Ledger
 
@@ -37,3 +41,14 @@ def test_retries_that_are_forgotten_at_the_same_time_are_all_spared(tmp_path):
         list(pool.map(lambda retry: retry.remove(check_mode=False), retries))
 
     assert spared(tmp_path) == [set(folders)]
+
+
+def test_a_retry_is_not_forgotten_if_the_other_record_cannot_be_told(tmp_path, monkeypatch):
+    added(tmp_path, "first", "/scratch/shared")
+    retry = added(tmp_path, "retry", "/scratch/shared")[0]
+    monkeypatch.setattr("os.fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+
+    with pytest.raises(ActionFailed, match="No space left"):
+        retry.remove(check_mode=False)
+
+    assert spared(tmp_path) == [set(), set()]
